@@ -14,11 +14,11 @@ import parselmouth
 import soundfile
 from scipy import signal
 
-from tractd.dsp import voices
 from tractd.dsp.audiofile import audio_files
 from tractd.dsp.conditioner import Conditioner
 from tractd.dsp.frames import FRAMES_PER_SECOND, RATE, centre_seconds
 from tractd.dsp.frontend import frames_of
+from tractd.training import synthetic_speech
 
 GROSS = 0.2
 TALKERS = {"men": (1.0, 115), "women": (1.17, 210), "children": (1.38, 270)}  # scale and pitch
@@ -118,15 +118,15 @@ def real_vowels(data):
     )
 
 
-def synthetic_speech(data):
+def synthetic_voices(data):
     print("\nSynthetic running speech\n| Talkers, condition | tractd | gross | Praat | gross |")
     for group, (scale, f0_hz) in TALKERS.items():
         rng, recordings = np.random.default_rng(2**31), []  # far from any seed that the guide is trained from
         for _ in range(30):
-            said = voices.babble(rng, 4, scale, f0_hz)
+            said = synthetic_speech.babble(rng, 4, scale, f0_hz)
             frames = analyse(said.samples)[:-1]
             times = centre_seconds(frames["index"][frames["voiced"]])
-            steps = np.round(times * voices.STEPS_PER_SECOND).astype(int)
+            steps = np.round(times * synthetic_speech.STEPS_PER_SECOND).astype(int)
             sounding = np.isfinite(said.f0_hz[steps])
             recordings.append((said.samples, times[sounding], said.formants_hz[steps[sounding], :3]))
         for name in ("clean", "pink noise, 15 dB", "living room"):
@@ -192,7 +192,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    for table in (real_vowels, synthetic_speech, real_speech):
+    for table in (real_vowels, synthetic_voices, real_speech):
         table(arguments.data)
     if arguments.plot:
         plot(arguments.data, arguments.plot)

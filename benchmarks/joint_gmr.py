@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 from tractd.models.articulation import acoustics, cascade, tract
 from tractd.models.articulation.incremental import IncrementalJGMR
 from tractd.models.articulation.regression import GMR
-from tractd.models.articulation.training import scattered
 from tractd.models.articulation.warp import unaligned_gmr
+from tractd.training.tract_reference import scattered
 
 TRIPLETS = 20_000
 SOURCE_SIZE = 0.8  # a tract 89 % of the adult's length stands in for the paper's 17-year-old

@@ -17,11 +17,11 @@ from tractd.dsp.audiofile import read_mono
 from tractd.dsp.frames import centre_seconds
 from tractd.dsp.frontend import frames_of
 from tractd.models.articulation import MEASURES, Mapper, load_reference
-from tractd.models.articulation.corpus import read_corpus
-from tractd.models.articulation.hearing import listen
+from tractd.models.articulation.features import listen
 from tractd.models.articulation.own_reference import OwnReference
-from tractd.models.articulation.own_training import accuracy, fit_own_reference, score
 from tractd.models.contracts import Person
+from tractd.training.articulatory_corpus import read_corpus
+from tractd.training.own_reference import accuracy, fit_own_reference, score
 
 
 def show(label, report):

@@ -18,8 +18,8 @@ from tractd.errors import TractdError
 from tractd.models.articulation import Mapper, load_reference, tract
 from tractd.models.articulation.synthesis import synthesise, usual_pitch_hz
 from tractd.models.articulation.tract_reference import CALIBRATION
-from tractd.models.articulation.training import scattered
 from tractd.models.contracts import Person
+from tractd.training.tract_reference import scattered
 
 REFERENCE = load_reference()
 PAUSE = np.random.default_rng(0).normal(0, 1e-4, RATE // 5).astype(np.float32)

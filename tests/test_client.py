@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from tests.harness import PATIENCE, RATE, line
-from tractd import messages
 from tractd.client import Articulation, Attached, Client, Detached, Features, Gap
+from tractd.protocol import messages
 
 PROTOCOL = Path(__file__).parents[1] / "docs" / "protocol.md"
 

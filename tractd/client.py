@@ -8,11 +8,11 @@ from typing import NamedTuple, Self, TypeAlias
 import msgspec
 import zmq
 
-from tractd.config.places import Places
 from tractd.config.settings import load_settings
+from tractd.config.sockets import DaemonSockets
 from tractd.errors import TractdError
-from tractd.keys import read_key_pair
-from tractd.messages import TOPICS, AnyMessage, Articulation, Features, Speaker, Status, Turn
+from tractd.protocol.keys import read_key_pair
+from tractd.protocol.messages import TOPICS, AnyMessage, Articulation, Features, Speaker, Status, Turn
 
 __all__ = ["Articulation", "Attached", "Client", "Detached", "Features", "Gap", "Speaker", "Status", "Turn"]
 
@@ -55,7 +55,7 @@ class Client:
             raise TractdError(f"there is no topic {min(unknown)!r}; choose from {', '.join(TOPICS)}")
         if bool(server_key) != bool(key_file):
             raise TractdError("CURVE needs both the server's public key and a key file; see `tractd keys --help`")
-        self.endpoint = endpoint or Places(load_settings()).stream
+        self.endpoint = endpoint or DaemonSockets(load_settings()).stream
         self._topics = {topic.encode() for topic in topics or TOPICS}
         self._socket = zmq.Socket(zmq.Context.instance(), zmq.SUB)
         self._socket.linger = 0

@@ -6,9 +6,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.speakers.trials import Clips, arguments, evidence, percent, row, score
-from tractd.models.speakers import load_system, statistics, training, voiceprints
-from tractd.models.speakers.corpus import Spool, read_speakers
+from benchmarks.speakers.trials import Clips, arguments, percent, row, score, statistics_of
+from tractd.models.speakers import load_system, statistics, supervectors, training
+from tractd.training.speaker_corpus import Spool, read_speakers
 
 DRAWS = 20
 ENROLMENTS = ((1, slice(100, 250)), (1, slice(None)), (4, slice(None)))  # clips, and the frames used of each
@@ -21,18 +21,18 @@ def no_cohort(_, vectors):
 # The patches that remove a part, and whether the voice space must be trained again.
 WITHOUT = {
     "Nothing (the default)": ([], False),
-    "Neighbours' prior": ([(voiceprints, "NEIGHBOUR_FRAMES", 0.0)], False),
-    "Cohort normalisation": ([(voiceprints.VoiceSpace, "_strangers", no_cohort)], False),
-    "Covariance": ([(voiceprints, "SHAPE_WEIGHT", 1e-3)], True),
+    "Neighbours' prior": ([(supervectors, "NEIGHBOUR_FRAMES", 0.0)], False),
+    "Cohort normalisation": ([(supervectors.SupervectorSpace, "_strangers", no_cohort)], False),
+    "Covariance": ([(supervectors, "SHAPE_WEIGHT", 1e-3)], True),
     "Channel removal": ([(statistics, "CHANNEL_SHARE", 0.0)], True),
     "Saturation of offsets": ([(statistics, "SATURATION", 1e3)], True),
-    "Shrinking": ([(voiceprints.Shrink, "apply", lambda _, vectors, power: vectors)], True),
+    "Shrinking": ([(supervectors.Shrink, "apply", lambda _, vectors, power: vectors)], True),
 }
 
 
 def measure(system, clips):
     """For each enrolment length: closed-set errors, and the share of other-recording trials missed at 0.5 % false."""
-    rng, heard, cells = np.random.default_rng(0), evidence(system, clips.frames), []
+    rng, heard, cells = np.random.default_rng(0), statistics_of(system, clips.frames), []
     for count, part in ENROLMENTS:
         draws = np.array([clips.draw(rng, count) for _ in range(DRAWS)])
         enrolled = draws.reshape(-1, count)

@@ -8,12 +8,12 @@ import numpy as np
 import soxr
 
 from benchmarks.formants import telephone
-from benchmarks.speakers.trials import CLIP_SECONDS, Clips, analyse, arguments, evidence, percent, read, row, score
+from benchmarks.speakers.trials import CLIP_SECONDS, Clips, analyse, arguments, percent, read, row, score, statistics_of
 from tractd.dsp.audiofile import audio_files
 from tractd.dsp.frames import RATE
 from tractd.models.speakers import load_system
-from tractd.models.speakers.degrade import mix
 from tractd.models.speakers.training import train_background
+from tractd.training.augmentation import mix
 
 DRAWS = 10
 COMMAND = slice(RATE, RATE * 5 // 2)
@@ -45,9 +45,9 @@ def home(clips):
     system, rng = load_system(), np.random.default_rng(0)
     draws = [clips.draw(rng) for _ in range(DRAWS)]
     row("Heard", "Enrolled clean: same recording", "other", "Enrolled alike: same recording", "other")
-    for label, hear in conditions(clips).items():
-        frames = [hear(clip) for clip in range(len(clips.audio))]
-        heard, errors = evidence(system, frames), []
+    for label, extract in conditions(clips).items():
+        frames = [extract(clip) for clip in range(len(clips.audio))]
+        heard, errors = statistics_of(system, frames), []
         for source in (clips.frames, frames)[: 1 + ("commands" not in label)]:
             takes = [own if own["speech"].any() else clean for own, clean in zip(source, clips.frames, strict=True)]
             scores = score(system, [[takes[clip]] for clip in np.ravel(draws)], heard)
@@ -69,7 +69,7 @@ def children(data):
         system = load_system(Path(folder) / "model.npz")
     length = CLIP_SECONDS * RATE
     audio = [read(audio_files(data / "background" / name)[0])[: 8 * length].reshape(8, length) for name in held_out]
-    heard = evidence(system, [analyse(clip) for own in audio for clip in own[1:]])
+    heard = statistics_of(system, [analyse(clip) for own in audio for clip in own[1:]])
     scores, truth = score(system, [[analyse(own[0])] for own in audio], heard), np.repeat(np.arange(50), 7)
     row("50 children, 12 or younger, left out of training", percent(scores.argmax(axis=1) != truth))
 

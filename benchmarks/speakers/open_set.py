@@ -8,7 +8,6 @@ from benchmarks.speakers.trials import (
     Stream,
     analyse,
     arguments,
-    evidence,
     identifier_of,
     people,
     percent,
@@ -16,6 +15,7 @@ from benchmarks.speakers.trials import (
     read,
     row,
     score,
+    statistics_of,
     turns,
 )
 from tractd.dsp.audiofile import audio_files
@@ -108,7 +108,7 @@ def named(identifier, clips, chosen, frames=None):
 def poisoning(system, clips):
     """Each person, enrolled alone, hears all clips of the most similar other, four times over and cut anew."""
     firsts = [clips.of(name)[0] for name in clips.names]
-    scores = score(system, [[clips.frames[first]] for first in firsts], evidence(system, clips.frames))
+    scores = score(system, [[clips.frames[first]] for first in firsts], statistics_of(system, clips.frames))
     likeness = np.array([scores[clips.of(name)].mean(axis=0) for name in clips.names]) - 1e3 * np.eye(len(firsts))
     before, after, poisoned = [], [], 0
     for first, rival in zip(firsts, likeness.argmax(axis=0), strict=True):

@@ -7,11 +7,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks.speakers.trials import Clips, arguments, interval, percent, row
-from tractd.models.speakers import corpus
 from tractd.models.speakers.hearing import steps_of
 from tractd.models.speakers.merging import map_adapt, merge_by_distance, merge_by_index
 from tractd.models.speakers.paper import cepstra, distances, features, merged_model
 from tractd.models.speakers.training import fit_pool
+from tractd.training import speaker_corpus
 
 DRAWS, TESTS_A_SPEAKER = 4, 5
 NEIGHBOURS = {"index": (3, 10, 30, 100, 200), "distance": (3, 10)}  # merging by distance takes quadratic time
@@ -123,8 +123,8 @@ def report(results):
 if __name__ == "__main__":
     options = arguments(__doc__)
     test_clips, generator = Clips(options.data), np.random.default_rng(0)
-    voices = corpus.read_speakers(options.data / "background", generator, lambda *_: None)
-    with patch.object(corpus, "DEGRADED_COPIES", 0), corpus.Spool(voices) as speakers:
+    voices = speaker_corpus.read_speakers(options.data / "background", generator, lambda *_: None)
+    with patch.object(speaker_corpus, "DEGRADED_COPIES", 0), speaker_corpus.Spool(voices) as speakers:
         pools = [(fit_pool(speakers, components, generator, size), size) for components, size in ((256, 14), (64, 9))]
     found = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for seed in range(DRAWS):

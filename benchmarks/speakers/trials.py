@@ -14,8 +14,8 @@ from tractd.dsp.frames import FRAMES_PER_SECOND, RATE
 from tractd.dsp.frontend import frames_of
 from tractd.models.contracts import Person, Turn
 from tractd.models.speakers import Identifier
-from tractd.models.speakers.degrade import reverberate
 from tractd.models.speakers.hearing import steps_of
+from tractd.training.augmentation import reverberate
 
 CLIP_SECONDS = 4
 CLIP_FRAMES = CLIP_SECONDS * FRAMES_PER_SECOND
@@ -111,15 +111,15 @@ def people(system, recordings):
     return {name: Person([system.describe(frames) for frames in own]) for name, own in recordings.items()}
 
 
-def evidence(system, recordings):
-    return [system.listen(steps_of(frames)) for frames in recordings]
+def statistics_of(system, recordings):
+    return [system.accumulate(steps_of(frames)) for frames in recordings]
 
 
 def score(system, enrolments, heard):
     """(heard, enrolments) log likelihood ratios. Each enrolment is a list of recordings."""
-    roster = system.roster()
-    roster.update(people(system, dict(enumerate(enrolments))))
-    return np.concatenate([roster.score(heard[start : start + 64]) for start in range(0, len(heard), 64)])
+    enrolled = system.enrolled()
+    enrolled.update(people(system, dict(enumerate(enrolments))))
+    return np.concatenate([enrolled.score(heard[start : start + 64]) for start in range(0, len(heard), 64)])
 
 
 def interval(samples):

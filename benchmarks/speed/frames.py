@@ -7,28 +7,28 @@ import numpy as np
 from benchmarks.speed.bench import Corpus, show
 from benchmarks.speed.peers import PRAAT_SAMPLES, Peers
 from tractd.config.settings import Settings
-from tractd.daemon import profiles
-from tractd.daemon.store import Store
 from tractd.dsp.conditioner import Conditioner
 from tractd.dsp.frames import HOP_SAMPLES, RATE
 from tractd.dsp.frontend import FrontEnd
 from tractd.models.articulation import Mapper
 from tractd.models.speakers import Identifier
+from tractd.profiles import loading
+from tractd.profiles.store import Store
 
 
 def one_at_a_time(corpus: Corpus) -> None:
-    audio, models = corpus.talk(60), profiles.Models(Settings())
+    audio, models = corpus.talk(60), loading.Models(Settings())
     conditioner, front_end = Conditioner(RATE, 1), FrontEnd()
     identifier, mapper = Identifier(models.speakers), Mapper(models.reference)
     with corpus.household() as box:
-        identifier.set_people(profiles.people(Store(box.store), models, "identifier"))
-        mapper.set_people(profiles.people(Store(box.store), models, "mapper"))
+        identifier.set_people(loading.people(Store(box.store), models, "identifier"))
+        mapper.set_people(loading.people(Store(box.store), models, "mapper"))
 
     started = time.process_time()
     for block in audio.reshape(-1, HOP_SAMPLES):
         frames = front_end.push(conditioner.push(block))
         for event in identifier.push(frames):
-            mapper.hear(event)
+            mapper.extract(event)
         mapper.push(frames)
     ours = (time.process_time() - started) / (len(audio) / HOP_SAMPLES)
 

@@ -10,12 +10,12 @@ import soxr
 
 from tests.harness import RATE, conversation, line, pcm, wait_until, wav_header
 from tractd.config.settings import load_settings
-from tractd.daemon.changes import Add, Profile
-from tractd.daemon.control import Control
-from tractd.daemon.store import Store
 from tractd.errors import TractdError
-from tractd.people.registrar import Registrar
-from tractd.people.takes import Take
+from tractd.profiles.audio_recording import AudioRecording
+from tractd.profiles.commit import commit
+from tractd.profiles.enrolment import Enroller
+from tractd.profiles.store import Store
+from tractd.profiles.store_requests import Add, Profile
 
 SOAK = bool(os.environ.get("SOAK"))
 
@@ -44,14 +44,13 @@ def test_memory_is_flat_and_time_does_not_drift(home):
 
 def test_killing_the_daemon_loses_no_confirmed_enrolment(home):
     settings, rng = load_settings(), np.random.default_rng(0)
-    recording = Registrar(settings).recording(Take.of(line(2)), None)
+    recording = Enroller(settings).recording(AudioRecording.of(line(2)), None)
     confirmed = {"Linda", "John"}
 
     def enrol(round_number, stop):
-        control = Control(settings)
         for number in range(4):
             try:
-                control.change(Add(Profile(name := f"guest {round_number}.{number}", [recording])))
+                commit(settings, Add(Profile(name := f"guest {round_number}.{number}", [recording])))
             except TractdError:
                 return
             confirmed.add(name)

@@ -10,8 +10,8 @@ import pytest
 import zmq
 
 from tests.harness import RATE, conversation, line, wait_until, wav_header
-from tractd.config.places import Places
 from tractd.config.settings import load_settings
+from tractd.config.sockets import DaemonSockets
 
 OUTPUT = {"capture": "features", "mapper": "articulation", "identifier": "speaker"}
 
@@ -142,7 +142,7 @@ def test_malformed_requests_get_an_error(box):
     rng = np.random.default_rng(0)
     with zmq.Context.instance().socket(zmq.REQ) as control:
         control.rcvtimeo = 20_000
-        control.connect(Places(load_settings()).control)
+        control.connect(DaemonSockets(load_settings()).control)
         for body in [
             b"",
             b"\x81\xa4type\xa6Forget",

@@ -11,8 +11,8 @@ import pytest
 
 from tests.harness import RATE, SCRIPT, TRACTD, conversation, line, wait_until
 from tractd import demo
-from tractd.daemon.packing import unpack
-from tractd.daemon.store import Store
+from tractd.profiles.serialisation import unpack
+from tractd.profiles.store import Store
 
 
 def numbers(value):

@@ -13,11 +13,11 @@ from pyannote.database.util import load_rttm
 import tractd
 from tests.harness import RATE, conversation, line
 from tractd.config.settings import load_settings
-from tractd.daemon.changes import Rename
-from tractd.daemon.store import Store
 from tractd.exports.batch import Batch
 from tractd.exports.tiers import read_tier
 from tractd.names import distinct
+from tractd.profiles.store import Store
+from tractd.profiles.store_requests import Rename
 
 FORMULA = '=SUM(1) "x" $\\bad{$'
 

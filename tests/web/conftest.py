@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from tests.harness import PATIENCE, TRACTD, wait_until
-from tractd.config.places import Places
 from tractd.config.settings import load_settings
+from tractd.config.sockets import DaemonSockets
 
 FEW_PIXELS = "--force-device-scale-factor=0.5"  # with no GPU, painting is most of the work
 NO_NETWORK = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -29,7 +29,7 @@ def visit(chromium, box):
     page, faults = chromium.new_page(viewport={"width": 1024, "height": 768}, device_scale_factor=0.5), []
 
     def start():
-        wait_until(Places(load_settings()).daemon_is_running)
+        wait_until(DaemonSockets(load_settings()).daemon_is_running)
         ui = box.spawn([*TRACTD, "ui", "--no-browser"], stdout=subprocess.PIPE, text=True)
         address = ui.stdout.readline().strip()
 

@@ -11,10 +11,11 @@ from playwright.sync_api import expect
 
 from tests.harness import PATIENCE, RATE, line, wait_until
 from tractd.config.settings import load_settings
-from tractd.daemon.control import Control
 from tractd.models.articulation import tract
 from tractd.models.articulation.synthesis import synthesise
-from tractd.models.articulation.training import train_own_reference
+from tractd.profiles.store import Store
+from tractd.protocol.control import Control
+from tractd.training.tract_reference import train_own_reference
 from tractd.web.model import geometry
 from tractd.web.server import STATIC
 
@@ -113,13 +114,13 @@ def test_a_person_whose_name_is_markup_from_enrolment_to_being_forgotten(box, vi
     press(page, "Finish")
     expect(page.locator("dialog")).to_contain_text("Calibrated from 1 of")
     press(page, "Done")
-    assert control.store.entries()[0].takes == 1
+    assert Store(load_settings().store_path).entries()[0].calibrations == 1
     assert page.locator("main img, dialog img").count() == 0
 
     press(page, "Reset")
     page.keyboard.press("Space")
     press(page, "Reset")
-    wait_until(lambda: control.store.entries()[0].takes == 0)
+    wait_until(lambda: Store(load_settings().store_path).entries()[0].calibrations == 0)
     expect(page.get_by_role("button", name=f"Reset {MARKUP}")).to_be_focused()
     press(page, "Rename")
     page.get_by_label("Name", exact=True).fill("Ada")
@@ -135,7 +136,7 @@ def test_a_person_whose_name_is_markup_from_enrolment_to_being_forgotten(box, vi
     press(page, "Forget Ada")
     press(page, "Forget")
     expect(page.locator("#people-note")).to_contain_text("Nobody is enrolled")
-    assert control.store.entries() == []
+    assert Store(load_settings().store_path).entries() == []
 
 
 def test_a_reference_that_only_the_daemon_knows_is_shown_as_traces(home, visit):

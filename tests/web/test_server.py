@@ -12,8 +12,8 @@ import zmq
 from yarl import URL
 
 from tests.harness import PATIENCE
-from tractd.config.places import Places
 from tractd.config.settings import load_settings
+from tractd.config.sockets import DaemonSockets
 from tractd.errors import TractdError
 from tractd.web import relay, server
 
@@ -100,7 +100,7 @@ def test_people_are_managed_with_no_daemon_and_bad_requests_are_refused(home):
             assert "error" not in await ask(live, type="Rename", name="John", new_name="Jo")
             assert "nobody called" in (await ask(live, type="Forget", name="John"))["error"]
             assert "control character" in (await ask(live, type="Enrol", name="a\nb"))["error"]
-            assert "not running" in (await ask(live, type="Steer", adapt=False))["error"]
+            assert "not running" in (await ask(live, type="Override", adapt=False))["error"]
             assert "calibrate again" in (await ask(live, type="Calibrate", name="Jo", prompts=["ee"]))["error"]
             assert "malformed" in (await ask(live, type="Learn", stage="mapper", by_token={}))["error"]
             for text in ("{", "[" * 5000, '{"id": 1, "request": {"type": "Forget", "name": 5}}'):
@@ -162,5 +162,5 @@ def test_a_slow_browser_skips_to_the_present_and_holds_up_no_other(box):
 
     with zmq.Context.instance().socket(zmq.XPUB) as daemon:
         daemon.linger, daemon.sndhwm, daemon.rcvtimeo = 0, 0, 1000 * PATIENCE
-        daemon.bind(Places(load_settings()).stream)
+        daemon.bind(DaemonSockets(load_settings()).stream)
         serve(scenario)

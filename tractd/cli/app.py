@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from tractd import __version__
-from tractd.cli import bridges, demo, enrolling, files, running, setup, speakers, training, ui
+from tractd.cli import bridges, demo, enrolment, files, running, setup, speakers, training, ui
 from tractd.cli.terminal import complain, group
 from tractd.errors import TractdError
 
@@ -53,7 +53,7 @@ def tractd(
 
 for command in (
     demo.demo, running.run, running.listen, running.status, ui.ui, files.analyze, files.identify, files.plot,
-    enrolling.enroll, enrolling.calibrate, bridges.osc, running.devices, setup.config, setup.keys, training.train,
+    enrolment.enroll, enrolment.calibrate, bridges.osc, running.devices, setup.config, setup.keys, training.train,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")

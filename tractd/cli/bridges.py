@@ -24,7 +24,7 @@ def osc(
 
     Example: tractd osc --port 39540 --arkit
     """
-    from tractd.vmc import bridge
+    from tractd.bridges.vmc import bridge
 
     with terminal.subscribe(["articulation"], endpoint, server_key, key_file) as client:
         terminal.say(f"Sending to {host} port {port}.")

@@ -20,11 +20,11 @@ def demo(
     """
     terminal.explain_first_start()
     from tractd.client import Client, Event
-    from tractd.demo import stage
+    from tractd.demo import playback
     from tractd.demo.view import View
 
     terminal.say("Enrolling Linda and John, two synthetic voices. A third will be a stranger.")
-    with stage.enrolled() as settings, Client() as client, stage.conversation(repeat=ui) as daemon:
+    with playback.enrolled() as settings, Client() as client, playback.conversation(repeat=ui) as daemon:
         if ui:
             from tractd.cli.ui import show_page
 

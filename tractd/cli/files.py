@@ -89,8 +89,8 @@ def identify(files: Files, as_json: AsJson = False, channel: Channel = None) -> 
     terminal.explain_first_start()
     from tractd.analysis import Analyser
     from tractd.config.settings import load_settings
-    from tractd.daemon.decisions import scores
     from tractd.exports.batch import printable
+    from tractd.protocol.speaker_messages import scores
 
     analyser = Analyser(load_settings(channel=channel, adapt=False))
     if not analyser.voices():

@@ -35,8 +35,8 @@ def run(
     from functools import partial
 
     from tractd.config.settings import load_settings
-    from tractd.daemon import supervisor
     from tractd.daemon.log import start_logging
+    from tractd.daemon.supervisor import main as supervisor
 
     if source and (Path(source).is_fifo() or source == "/dev/stdin"):
         os.dup2(os.open(source, os.O_RDONLY), 0)
@@ -82,7 +82,7 @@ def status(as_json: AsJson = False) -> None:
     Example: tractd status --json
     """
     from tractd.config.settings import load_settings
-    from tractd.daemon.control import Control
+    from tractd.protocol.control import Control
 
     control = Control(load_settings())
     try:

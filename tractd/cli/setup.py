@@ -24,8 +24,8 @@ def config(
     import msgspec
 
     from tractd.config import settings as source
-    from tractd.daemon.publisher import check_endpoint
-    from tractd.daemon.reloading import check_models
+    from tractd.daemon.supervisor.publisher import check_endpoint
+    from tractd.daemon.supervisor.reloading import check_models
 
     if template:
         print(source.TEMPLATE.read_text(), end="")
@@ -54,7 +54,7 @@ def keys(
 
     Example: tractd keys laptop.key
     """
-    from tractd.keys import make_key, read_key_pair, server_key_path
+    from tractd.protocol.keys import make_key, read_key_pair, server_key_path
 
     path = file or server_key_path()
     if not path.exists():

@@ -9,16 +9,16 @@ from tractd.cli import terminal
 from tractd.cli.terminal import AsJson, Name
 
 if TYPE_CHECKING:
-    from tractd.daemon.control import Control
+    from tractd.profiles.store_requests import Change
 
 app = terminal.group()
 
 
-def _control() -> "Control":
+def _commit(change: "Change") -> None:
     from tractd.config.settings import load_settings
-    from tractd.daemon.control import Control
+    from tractd.profiles.commit import commit
 
-    return Control(load_settings())
+    commit(load_settings(), change)
 
 
 @app.callback(invoke_without_command=True)
@@ -37,17 +37,19 @@ def list_people(context: typer.Context, as_json: AsJson = False) -> None:
 
     Example: tractd speakers list --json
     """
+    from tractd.config.settings import load_settings
+    from tractd.profiles.store import Store
+
     as_json = as_json or bool(context.parent and context.parent.params.get("as_json"))
-    entries = _control().store.entries()
-    for name, _, _, enrolments, takes, adapted in entries:
+    entries = Store(load_settings().store_path).entries()
+    for name, _, _, enrolments, calibrations, adapted in entries:
         if as_json:
             terminal.print_json(
-                {"name": name, "enrolments": enrolments, "calibration_takes": takes, "adapted": adapted}
+                {"name": name, "enrolments": enrolments, "calibration_takes": calibrations, "adapted": adapted}
             )
         else:
-            print(
-                f"{name}\tenrolments: {enrolments}, calibration takes: {takes}, adapted: {'yes' if adapted else 'no'}"
-            )
+            counts = f"enrolments: {enrolments}, calibration takes: {calibrations}"
+            print(f"{name}\t{counts}, adapted: {'yes' if adapted else 'no'}")
     if not entries:
         terminal.complain("nobody is enrolled yet; see `tractd enroll --help`")
 
@@ -58,10 +60,10 @@ def rename(name: Name, new_name: Annotated[str, typer.Argument(metavar="NEW_NAME
 
     Example: tractd speakers rename Ada "Ada L."
     """
-    from tractd.daemon.changes import Rename
     from tractd.names import clean_name
+    from tractd.profiles.store_requests import Rename
 
-    _control().change(Rename(clean_name(name), clean_name(new_name)))
+    _commit(Rename(clean_name(name), clean_name(new_name)))
 
 
 @app.command()
@@ -74,10 +76,10 @@ def reset(
 
     Example: tractd speakers reset Ada
     """
-    from tractd.daemon.changes import Reset
     from tractd.names import clean_name
+    from tractd.profiles.store_requests import Reset
 
-    _control().change(Reset(clean_name(name), calibration))
+    _commit(Reset(clean_name(name), calibration))
 
 
 @app.command()
@@ -86,10 +88,10 @@ def forget(name: Name) -> None:
 
     Example: tractd speakers forget Ada
     """
-    from tractd.daemon.changes import Forget
     from tractd.names import clean_name
+    from tractd.profiles.store_requests import Forget
 
-    _control().change(Forget(clean_name(name)))
+    _commit(Forget(clean_name(name)))
 
 
 @app.command()
@@ -99,7 +101,7 @@ def export(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE")]) ->
     Example: tractd speakers export Ada ada.tractd
     """
     from tractd.config.settings import load_settings
-    from tractd.people.transfer import export_profile
+    from tractd.profiles.transfer import export_profile
 
     export_profile(load_settings(), name, file)
 
@@ -115,6 +117,6 @@ def import_(
     """
     terminal.explain_first_start()
     from tractd.config.settings import load_settings
-    from tractd.people.transfer import import_profile
+    from tractd.profiles.transfer import import_profile
 
     print(f"Imported {import_profile(load_settings(), file, name)}.")

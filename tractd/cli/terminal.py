@@ -54,11 +54,11 @@ def explain_first_start() -> None:
 
 def subscribe(topics: Sequence[str], endpoint: str | None, server_key: str | None, key_file: Path | None) -> "Client":
     from tractd.client import Client
-    from tractd.config.places import Places
     from tractd.config.settings import load_settings
+    from tractd.config.sockets import DaemonSockets
 
     client = Client(*topics, endpoint=endpoint, server_key=server_key, key_file=key_file)
-    if not endpoint and not Places(load_settings()).daemon_is_running():
+    if not endpoint and not DaemonSockets(load_settings()).daemon_is_running():
         complain("waiting for the daemon; start it with `tractd run`")
     return client
 

@@ -27,12 +27,12 @@ def ui(
 
     Example: tractd ui --input USB
     """
-    from tractd.config.places import Places
     from tractd.config.settings import load_settings
+    from tractd.config.sockets import DaemonSockets
 
     settings = load_settings(input=source, reference=reference)
     run_flags = None
-    if not Places(settings).daemon_is_running():
+    if not DaemonSockets(settings).daemon_is_running():
         run_flags = [f"--{flag}={value}" for flag, value in (("input", source), ("reference", reference)) if value]
     elif source:
         raise TractdError("a daemon is already running with its own input; stop it, or leave out --input")

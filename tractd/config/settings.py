@@ -82,14 +82,14 @@ def layers(flags: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     if "allowed_keys" in variables:
         variables["allowed_keys"] = variables["allowed_keys"].replace(",", " ").split()
     given = {key: os.fspath(v) if isinstance(v, Path) else v for key, v in flags.items() if v is not None}
-    places = [
+    origins = [
         (str(path), _read(path), path.parent),
         ("TRACTD_* variables", variables, Path()),
         ("flags", given, Path()),
     ]
     return [
         (origin, {key: _checked(origin, key, value, folder) for key, value in values.items()})
-        for origin, values, folder in places
+        for origin, values, folder in origins
     ]
 
 

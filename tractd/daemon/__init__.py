@@ -1,1 +1,1 @@
-"""The supervisor, its three workers, and the profile store that it alone writes."""
+"""The processes, sockets and clocks of `tractd run`."""

@@ -1,13 +1,13 @@
-"""What the daemon's own processes say to each other. None of it is public, and any release may change it."""
+"""The messages between the daemon's own processes. None is public, and any release may change them."""
 
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from tractd.config.settings import Settings
-from tractd.daemon.changes import Learn
-from tractd.messages import InputState
 from tractd.models.contracts import Guess, Turn
+from tractd.profiles.store_requests import Learn
+from tractd.protocol.messages import InputState
 
 Role: TypeAlias = Literal["capture", "mapper", "identifier", "rederive"]
 
@@ -26,7 +26,7 @@ class PcmFormat(Struct):
     floating: bool
 
 
-class Bookmark(Struct):
+class InputPosition(Struct):
     """Where a new capture process takes up a file or a pipe."""
 
     seconds: float = 0.0
@@ -40,7 +40,7 @@ class Assignment(Struct):
     supervisor: int
     settings: Settings
     stream: str  # later streams sort after earlier ones
-    bookmark: Bookmark
+    position: InputPosition
 
 
 class Private(Struct, tag=True, array_like=True, gc=False):
@@ -76,17 +76,17 @@ class Apply(Private):
 Order: TypeAlias = Block | Decisions | Refresh | Apply
 
 
-class Beat(Struct, tag=True):
-    """A worker's sign of life and its news."""
+class Heartbeat(Struct, tag=True):
+    """A worker's periodic report of its state."""
 
     role: Role
     pid: int
-    patience: float = FROZEN_SECONDS  # how long until the next
+    timeout_seconds: float = FROZEN_SECONDS  # how long until the next
     problem: str | None = None
-    last_words: str | None = None  # what is wrong if no other beat follows
+    if_frozen: str | None = None  # what is wrong if no other heartbeat follows
     input: InputState | None = None
-    bookmark: Bookmark | None = None
-    dropped: int = 0  # since the last beat
+    position: InputPosition | None = None
+    dropped: int = 0  # since the last heartbeat
     latency_ms: float | None = None
     leaving: bool = False  # its exit status will say what to make of the problem
     finished: str | None = None  # a stream of which it has passed on everything
@@ -96,4 +96,4 @@ class Stale(Struct, tag=True):
     """Some of the store's evidence was made by another model."""
 
 
-Report: TypeAlias = Beat | Learn | Stale
+Report: TypeAlias = Heartbeat | Learn | Stale

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from tractd.client import Event
 from tractd.demo import SCRIPT
-from tractd.messages import Articulation, Features, Speaker, Turn
+from tractd.protocol.messages import Articulation, Features, Speaker, Turn
 
 FORMANT_RANGES_HZ = {"F1": (200, 1000), "F2": (600, 3000), "F3": (1500, 3800)}
 PARAMETER_RANGE = 3.0

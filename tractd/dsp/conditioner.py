@@ -1,4 +1,4 @@
-"""Whatever a microphone or a file gives, made into clean 16 kHz mono."""
+"""Converts any input to clean 16 kHz mono: repair, resampling, a high-pass and the choice of channel."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""F1-F4. The guide says which resonance is which, and linear prediction says exactly where a clear one lies."""
+"""Tracks F1-F4: the network's estimates, smoothed by a Kalman filter and refined by the nearest LPC poles."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp import guide, poles
+from tractd.dsp import formant_network, poles
 from tractd.dsp.jit import inner
 from tractd.dsp.spectrum import BIN_HZ, BINS, TO_MEAN_SQUARE, WINDOW
 
@@ -15,9 +15,9 @@ _MAN_LOG_HZ = math.log(2450 * 3420) / 2  # between his F3 and F4, which depend l
 _SCALE_FRAMES = 8  # steady enough to hold one band through a vowel, and quick to follow a new talker
 
 # How far a trusted pole draws the estimate. F1 is the pole itself, as phoneticians measure it; above it, the pole and
-# the guide are about as good as each other, and their mean is better.
+# the network are about as good as each other, and their mean is better.
 _POLE_SHARE = np.array([1.0, 0.6, 0.6, 0.6])
-_DOUBT_SPREADS = 4.0  # a pole is half trusted this far from the guide, plus half the gap between harmonics,
+_DOUBT_SPREADS = 4.0  # a pole is half trusted this far from the network, plus half the gap between harmonics,
 _DOUBT_BANDWIDTH_HZ = 500.0  # or when it is this wide
 _LEAST_HZ, _LEAST_GAP_HZ = 150.0, 50.0
 _HARMONIC_BINS = 2 * (BINS - 1) * np.sum(WINDOW**2) / np.sum(WINDOW) ** 2  # a harmonic's power over its highest bin's
@@ -28,7 +28,7 @@ STATE = np.dtype(
         ("variance", float, 4),
         ("log_scale", float),
         ("run", np.int64),  # voiced frames since the last unvoiced one
-        ("guide", guide.STATE),
+        ("network", formant_network.STATE),
         ("poles", poles.STATE),
     ],
     align=True,
@@ -37,17 +37,17 @@ STATE = np.dtype(
 
 @inner
 def track(power: NDArray, outputs: NDArray, state: Any, frame: Any) -> None:
-    """Fill in a voiced frame's formants from its power spectrum (bins,) and the guide's outputs (8,)."""
+    """Fill in a voiced frame's formants from its power spectrum (bins,) and the network's outputs (8,)."""
     log_hz, variance = state.log_hz, state.variance
     for n in range(4):  # a Kalman filter, so that a murky frame leans on the last and a clear one does not lag
-        centre = guide.TYPICAL_LOG_HZ[n] + guide.UNIT[n] * outputs[n]
-        noise = (guide.UNIT[n] * math.exp(outputs[4 + n])) ** 2.0
+        centre = formant_network.TYPICAL_LOG_HZ[n] + formant_network.UNIT[n] * outputs[n]
+        noise = (formant_network.UNIT[n] * math.exp(outputs[4 + n])) ** 2.0
         gain = 1 / (1 + noise / (variance[n] + _DRIFT[n] ** 2.0)) if state.run else 1.0
         log_hz[n] += gain * (centre - log_hz[n])
         variance[n] = gain * noise
     state.run += 1
     log_scale = (log_hz[2] + log_hz[3]) / 2 - _MAN_LOG_HZ
-    state.log_scale += (log_scale - state.log_scale) / min(state.guide.voice_frames, _SCALE_FRAMES)
+    state.log_scale += (log_scale - state.log_scale) / min(state.network.voice_frames, _SCALE_FRAMES)
     poles.fit(power, math.exp(state.log_scale), state.poles)
 
     least = _LEAST_HZ

@@ -1,11 +1,11 @@
-"""Conditioned samples to frames."""
+"""The front end: computes a frame of features for every 10 ms of conditioned samples."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp import activity, formants, guide, pitch, spectrum
+from tractd.dsp import formant_network, formants, pitch, spectrum, voice_activity
 from tractd.dsp.frames import FRAME, HOP_SAMPLES, WINDOW_SAMPLES, Frames
 from tractd.dsp.jit import kernel
 from tractd.dsp.pitch import DECIMATION
@@ -21,7 +21,7 @@ _STATE = np.dtype(
         ("power", float, BINS),
         ("logs", float, spectrum.FILTERS),
         ("pitch", pitch.STATE),
-        ("activity", activity.STATE),
+        ("activity", voice_activity.STATE),
         ("formants", formants.STATE),
     ],
     align=True,
@@ -34,9 +34,11 @@ class FrontEnd:
     _pending: NDArray  # the past, then the next frame's samples so far
     _covered: int  # how many of the latter an earlier frame has seen
 
-    def __init__(self, first_frame: int = 0, *, guide_weights: NDArray | None = None) -> None:
-        self._weights = guide.load() if guide_weights is None else guide_weights
-        self.cues = np.zeros((BATCH_FRAMES, guide.CUES), np.float32)  # what the guide saw last, for its training
+    def __init__(self, first_frame: int = 0, *, formant_weights: NDArray | None = None) -> None:
+        self._weights = formant_network.load() if formant_weights is None else formant_weights
+        self.cues = np.zeros(
+            (BATCH_FRAMES, formant_network.CUES), np.float32
+        )  # what the network saw last, for its training
         self._windows = np.zeros((BATCH_FRAMES, FFT_SIZE))
         self._spectra = np.zeros((BATCH_FRAMES, BINS), complex)
         self._low = np.zeros(pitch.SPAN + BATCH_FRAMES * _LOW_HOP, np.float32)
@@ -67,7 +69,7 @@ class FrontEnd:
         self._covered = 0
         self._state = np.zeros(1, _STATE)
         self._state["index"] = first_frame
-        self._state["activity"] = activity.START
+        self._state["activity"] = voice_activity.START
 
     def _fill(self, signal: NDArray, frames: Frames) -> None:
         windows = self._windows[: len(frames)]
@@ -119,12 +121,14 @@ def _analyse(
         spectrum.cepstra(power, state.logs, frame)
 
         f0, periodicity = pitch.estimate(low[i * _LOW_HOP :], state.pitch)
-        frame.speech, frame.voiced = activity.decide(power, periodicity, state.activity)
+        frame.speech, frame.voiced = voice_activity.decide(power, periodicity, state.activity)
         if frame.voiced:
             frame.f0 = f0
-            guide.observe(state.logs[spectrum.MEL_FILTERS :], f0, state.formants.run, state.formants.guide, cues[i])
-            guide.predict(cues[i], weights, state.formants.guide)
-            formants.track(power, state.formants.guide.layers[-1], state.formants, frame)
+            formant_network.observe(
+                state.logs[spectrum.MEL_FILTERS :], f0, state.formants.run, state.formants.network, cues[i]
+            )
+            formant_network.predict(cues[i], weights, state.formants.network)
+            formants.track(power, state.formants.network.layers[-1], state.formants, frame)
         else:
             frame.f0, state.formants.run = np.nan, 0
             for n in range(4):

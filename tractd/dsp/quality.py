@@ -1,4 +1,4 @@
-"""Whether a recording is fit to enrol or calibrate from."""
+"""Measures a recording's level, clipping and share of speech, for enrolment and calibration."""
 
 from typing import NamedTuple
 

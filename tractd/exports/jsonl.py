@@ -7,8 +7,8 @@ from typing import IO
 import msgspec
 
 from tractd.analysis import Analyser, Sound
-from tractd.daemon import decisions, encoding
-from tractd.messages import Features, Message
+from tractd.protocol import encoding, speaker_messages
+from tractd.protocol.messages import Features, Message
 
 
 def write(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
@@ -22,7 +22,7 @@ def write(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
         for event in events:
             due = max(done, 2 * bisect_right(indices, event.frame))
             messages += pairs[done:due]
-            messages.append(decisions.message(event, label))
+            messages.append(speaker_messages.message(event, label))
             done = due
         out.write(encode_lines(messages + pairs[done:]))
 

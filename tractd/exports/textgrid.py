@@ -8,8 +8,8 @@ import numpy as np
 from praatio import textgrid
 
 from tractd.analysis import Analyser, Sound, timed_turns
-from tractd.daemon.decisions import edge_seconds
 from tractd.exports.rttm import labels
+from tractd.protocol.speaker_messages import edge_seconds
 
 
 def write(analyser: Analyser, sound: Sound, path: Path) -> None:

@@ -1,1 +1,1 @@
-"""Frames to articulation and names: mixtures, regressions, the vocal tract and speaker models."""
+"""Inference and adaptation: mixtures, articulatory regressions, the vocal tract and speaker models."""

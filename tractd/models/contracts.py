@@ -1,4 +1,4 @@
-"""What the two learning stages, the identifier and the mapper, exchange with each other and with their callers."""
+"""The types that the identifier and the mapper exchange with each other and with their callers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias

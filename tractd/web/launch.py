@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tractd import system
 from tractd.config.settings import Settings
-from tractd.daemon.control import Control
 from tractd.errors import TractdError
+from tractd.protocol.control import Control
 from tractd.web.server import serving
 
 LOOK_SECONDS = 0.05

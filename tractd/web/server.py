@@ -9,15 +9,15 @@ from pathlib import Path
 
 from aiohttp import WSCloseCode, web
 
-from tractd.config.places import Places
 from tractd.config.settings import Settings
-from tractd.daemon.profiles import Models
+from tractd.config.sockets import DaemonSockets
 from tractd.errors import TractdError
-from tractd.web.desk import Desk
-from tractd.web.guard import LOOPBACK, Guard
+from tractd.profiles.loading import Models
+from tractd.web.access import LOOPBACK, AccessControl
+from tractd.web.connection import Connection
+from tractd.web.handlers import RequestHandlers
 from tractd.web.model import describe_models
 from tractd.web.relay import Relay
-from tractd.web.visit import Visit
 
 STATIC = Path(__file__).with_name("static")
 MOST_BROWSERS = 16
@@ -29,8 +29,8 @@ CLOSING_SECONDS = 0.5  # a browser that is asleep never answers
 @asynccontextmanager
 async def serving(settings: Settings, port: int = 0) -> AsyncIterator[str]:
     """Serve the page within this block, and give its address. Port 0 is any free one."""
-    with _listen(port) as listener, closing(Relay(Places(settings).stream)) as relay:
-        guard = Guard(listener.getsockname()[1])
+    with _listen(port) as listener, closing(Relay(DaemonSockets(settings).stream)) as relay:
+        guard = AccessControl(listener.getsockname()[1])
         app = Site(settings, relay).application(guard)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
         await runner.setup()
@@ -55,7 +55,7 @@ class Site:
         self._models = describe_models(Models(settings).reference)
         self._sockets: set[web.WebSocketResponse] = set()
 
-    def application(self, guard: Guard) -> web.Application:
+    def application(self, guard: AccessControl) -> web.Application:
         app = web.Application(middlewares=[guard.admit], client_max_size=MOST_REQUEST_BYTES)
         app.on_response_prepare.append(guard.add_headers)
         app.on_shutdown.append(self._close_sockets)
@@ -81,7 +81,7 @@ class Site:
         try:
             await live.prepare(request)
             with self._relay.queue() as queue:
-                await Visit(live, queue, Desk(self._settings)).run()
+                await Connection(live, queue, RequestHandlers(self._settings)).run()
         finally:
             self._sockets.remove(live)
         return live

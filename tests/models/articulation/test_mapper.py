@@ -9,8 +9,8 @@ from tractd.dsp.audiofile import audio_files, read_mono
 from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
 from tractd.models.articulation import DELAY_FRAMES, STATES, Mapper, motion, tract
+from tractd.models.articulation.adaptation import Voice
 from tractd.models.articulation.synthesis import synthesise
-from tractd.models.articulation.voices import Voice
 from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Guess, Person, Turn
 

@@ -9,8 +9,8 @@ from tractd.errors import TractdError
 from tractd.models.archive import BUNDLED, load_model, save_model
 from tractd.models.articulation import Mapper, dtw, load_reference, tract
 from tractd.models.articulation.synthesis import synthesise
-from tractd.models.articulation.training import train_own_reference
 from tractd.models.contracts import Person
+from tractd.training.tract_reference import train_own_reference
 
 RATE, OFFSET, SECONDS = 250, 0.1, 2.0
 CHANNELS = ("jaw", "tongue_body", "lip_aperture")

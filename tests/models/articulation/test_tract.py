@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tractd.models.articulation import acoustics, load_reference, tract, training
+from tractd.models.articulation import acoustics, load_reference, tract
+from tractd.training import tract_reference
 
 SHAPES = np.random.default_rng(0).uniform(-3, 3, (200, 7))
 
@@ -42,8 +43,8 @@ def test_measures_agree_with_the_outline():
 
 
 def test_training_rebuilds_the_bundled_reference(reference, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "SHAPES", 4000)
-    training.train_tract_reference(tmp_path / "reference.npz", 1, lambda *_: None)
+    monkeypatch.setattr(tract_reference, "SHAPES", 4000)
+    tract_reference.train_tract_reference(tmp_path / "reference.npz", 1, lambda *_: None)
     rebuilt = load_reference(tmp_path / "reference.npz")
     assert rebuilt.fingerprint != reference.fingerprint
     for ipa, (shape, hertz) in rebuilt.landmarks().items():

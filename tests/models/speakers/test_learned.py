@@ -7,9 +7,9 @@ from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
 from tractd.models.contracts import Person
 from tractd.models.mixture import DiagonalMixture
-from tractd.models.speakers import default
+from tractd.models.speakers import supervector_system
 from tractd.models.speakers.hearing import steps_of
-from tractd.models.speakers.learned import MEMORY_FRAMES, recall, remember
+from tractd.models.speakers.learned import MEMORY_FRAMES, add_turn, as_statistics
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_nothing_is_learned_when_not_adapting_or_handed_over_once_forgotten(iden
 
 
 def test_a_stranger_is_not_learned_even_when_named(identifier_of, people, play, lines, monkeypatch):
-    monkeypatch.setattr(default, "CALIBRATION", default.CALIBRATION._replace(offset=100))
+    monkeypatch.setattr(supervector_system, "CALIBRATION", supervector_system.CALIBRATION._replace(offset=100))
     identifier = identifier_of({"Linda": people["Linda"]})
     assert play(identifier, frames_of(lines[2]))[-1].name == "Linda"
     assert identifier.take_learned() == {}
@@ -64,17 +64,17 @@ def test_a_stranger_is_not_learned_even_when_named(identifier_of, people, play, 
 
 def test_a_stranger_who_got_into_a_profile_gets_no_further(system, identifier_of, people, play, lines):
     background, frames = system.space.background, frames_of(lines[2])
-    turn = background.settle(background.collect(steps_of(frames)))
-    identifier = identifier_of({"John": people["John"]._replace(learned=remember(turn.scaled(5), None, background))})
+    turn = background.compensate_channel(background.collect(steps_of(frames)))
+    identifier = identifier_of({"John": people["John"]._replace(learned=add_turn(turn.scaled(5), None, background))})
     assert play(identifier, frames)[-1].confidence > 0.99
     assert identifier.take_learned() == {}
 
 
 def test_memory_is_bounded_and_old_turns_fade(system, learned):
     background = system.space.background
-    kept, turn = learned["Linda"], recall(learned["John"], background)
+    kept, turn = learned["Linda"], as_statistics(learned["John"], background)
     for _ in range(200):
-        kept = remember(turn, kept, background)
+        kept = add_turn(turn, kept, background)
     system.check([], kept)
     assert kept["counts"].sum() == pytest.approx(MEMORY_FRAMES, rel=1e-3)
     assert sum(array.nbytes for array in kept.values()) < 50_000
@@ -85,7 +85,7 @@ def test_memory_is_bounded_and_old_turns_fade(system, learned):
 def test_what_is_kept_does_not_depend_on_the_order_of_the_frames(system, enrolments):
     background, steps = system.space.background, steps_of(enrolments["John"])
     one, other = (
-        remember(background.settle(background.collect(order)), None, background)
+        add_turn(background.compensate_channel(background.collect(order)), None, background)
         for order in (steps, np.random.default_rng(0).permutation(steps))
     )
     for key in one:
@@ -95,7 +95,7 @@ def test_what_is_kept_does_not_depend_on_the_order_of_the_frames(system, enrolme
 def test_another_background_model_sorts_it_afresh(system, learned):
     old = system.space.background
     reversed_mixture = DiagonalMixture(old.mixture.weights[::-1], old.mixture.means[::-1], old.mixture.variances[::-1])
-    kept, moved = (recall(learned["John"], one) for one in (old, replace(old, mixture=reversed_mixture)))
+    kept, moved = (as_statistics(learned["John"], one) for one in (old, replace(old, mixture=reversed_mixture)))
     np.testing.assert_allclose(moved.sums.sum(axis=0), kept.sums.sum(axis=0), atol=0.1)
     assert np.corrcoef(moved.counts[::-1], kept.counts)[0, 1] > 0.6
 

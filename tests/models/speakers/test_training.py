@@ -8,7 +8,7 @@ from tractd.errors import TractdError
 from tractd.models.archive import fingerprint
 from tractd.models.contracts import Person
 from tractd.models.speakers import load_system, training
-from tractd.models.speakers.degrade import mix
+from tractd.training.augmentation import mix
 
 
 @pytest.fixture(scope="module")

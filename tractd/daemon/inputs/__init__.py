@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tractd.errors import TractdError
-from tractd.messages import InputState
+from tractd.protocol.messages import InputState
 
 WAIT_SECONDS = 0.2  # a source yields at least this often, with no samples if need be
 STALLED_SECONDS = 1.5

@@ -1,4 +1,4 @@
-"""Noticing audio that a sound system lost without saying so."""
+"""Detects audio that a sound system dropped without reporting it."""
 
 LEAST_JUMP_SECONDS = 0.008  # nearly a block
 SETTLING_SECONDS = 1.0  # until the stamps' usual level has been seen

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from tractd.dsp.frames import FRAME, Frames
+from tractd.models.articulation.adaptation import Strangers, Voice
 from tractd.models.articulation.reference import Reference
 from tractd.models.articulation.result import Articulation
 from tractd.models.articulation.tract import MEASURES
-from tractd.models.articulation.voices import Strangers, Voice
 from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 
@@ -35,9 +35,12 @@ class Mapper:
         self._channels = len(reference.channels)
         self._columns = 4 + 2 * self._channels + (len(MEASURES) if reference.projection is None else 0)
 
-        from tractd.models.articulation import hearing, motion  # they load numba, which only a mapper needs
+        from tractd.models.articulation import (
+            features,
+            motion,  # they load numba
+        )
 
-        self._read_only, self._start, self._advance = hearing.read_only, motion.start, motion.advance
+        self._read_only, self._start, self._advance = features.read_only, motion.start, motion.advance
         self._begin()
         self.push(self._recent[:1])  # load the machine code now, not at the first frame
         self._begin()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tractd.dsp.frames import Frames
 from tractd.dsp.jit import inner, kernel
 from tractd.models.articulation import tract
-from tractd.models.articulation.hearing import EAR, hear, new_ear, ramp
+from tractd.models.articulation.features import EAR, hear, new_ear, ramp
 from tractd.models.articulation.reference import Reference
 from tractd.models.mixture import Floats
 

@@ -7,8 +7,9 @@ import numpy as np
 from tractd.dsp.frames import Frames
 from tractd.errors import TractdError
 from tractd.models.articulation import dtw
+from tractd.models.articulation.context import LAGS, STATICS
 from tractd.models.articulation.incremental import IncrementalJGMR, Shrinkage
-from tractd.models.articulation.reference import LAGS, STATICS, Prompt, Reference, mixture_from
+from tractd.models.articulation.reference import Prompt, Reference, mixture_from
 from tractd.models.articulation.regression import spread
 from tractd.models.articulation.vowel_space import CEPSTRUM
 from tractd.models.articulation.warp import Warp, Warps
@@ -16,7 +17,7 @@ from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
 
 if TYPE_CHECKING:
-    from tractd.models.articulation.hearing import Heard
+    from tractd.models.articulation.features import Heard
 
 OFFSET_SD = 8.0  # of each cepstral coefficient, between voices and microphones
 ROW_WEIGHT = 0.25  # neighbouring frames share their context, so four count as one

@@ -16,12 +16,10 @@ from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats, FullMixture
 
 if TYPE_CHECKING:
-    from tractd.models.articulation.hearing import Heard
+    from tractd.models.articulation.features import Heard
 
 KIND = "articulation"
 ALIGNED = ("x", "y", "z", "weights")  # the keys of a calibration take's rows
-LAGS = (0, 1, 2, 4, 6, 9, 12)  # frames of past context, for a reference on MFCC
-STATICS = 14  # at each lag: the dip below the last vowel, which makes the gain irrelevant, and c1 to c13
 MEMORY_FRAMES = 300.0  # a person's cap on one cell; at this their last few minutes of speech count
 
 
@@ -64,7 +62,7 @@ class Reference(ABC):
             raise TractdError(f"this reference has no prompt {prompt!r}; name the take after one of its prompts")
         if not len(frames):
             raise TractdError("the recording is empty; record it again")
-        from tractd.models.articulation.hearing import listen  # loads numba, as whatever made the frames has
+        from tractd.models.articulation.features import listen  # loads numba, as whatever made the frames has
 
         heard = listen(frames, cepstral=self.projection is not None)
         space = VowelSpace().absorb(VowelSpace.of(frames[heard.vowel_places]), MEMORY_FRAMES)

@@ -15,7 +15,7 @@ from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
 
 if TYPE_CHECKING:
-    from tractd.models.articulation.hearing import Heard
+    from tractd.models.articulation.features import Heard
 
 
 class Vowel(NamedTuple):

@@ -1,4 +1,4 @@
-"""The model file that both systems are loaded from."""
+"""Loads and saves the background model file, which serves both speaker systems."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,13 +10,13 @@ from tractd.errors import TractdError
 from tractd.models.archive import BUNDLED, fingerprint, load_model, save_model
 from tractd.models.contracts import Arrays
 from tractd.models.mixture import DiagonalMixture
-from tractd.models.speakers.changes import Sketcher
-from tractd.models.speakers.default import DefaultSystem
+from tractd.models.speakers.change_detection import ChangeProjection
 from tractd.models.speakers.merging import merge_by_distance, merge_by_index
 from tractd.models.speakers.paper import PaperSystem, Pool
 from tractd.models.speakers.statistics import Background
+from tractd.models.speakers.supervector_system import SupervectorSystem
+from tractd.models.speakers.supervectors import Shrink, SupervectorSpace
 from tractd.models.speakers.system import SpeakerSystem
-from tractd.models.speakers.voiceprints import Shrink, VoiceSpace
 
 KIND = "speaker background"
 Method = Literal["default", "paper-index", "paper-distance"]
@@ -34,9 +34,9 @@ def load_system(path: Path | None = None, method: Method = "default", neighbours
         raise TractdError(f"there is no speaker method {method!r}; choose default, {' or '.join(PAPER_METHODS)}")
     arrays = load_model(path, KIND)
     try:
-        sketcher = Sketcher(DiagonalMixture(**_group(arrays, "coarse")), **_group(arrays, "sketcher"))
+        change_projection = ChangeProjection(DiagonalMixture(**_group(arrays, "coarse")), **_group(arrays, "sketcher"))
         if method == "default":
-            return DefaultSystem(fingerprint(path), sketcher, _space(arrays))
+            return SupervectorSystem(fingerprint(path), change_projection, _space(arrays))
         pool = Pool(DiagonalMixture(**_group(arrays, "paper")), **_group(arrays, "pool", np.float16))
     except TypeError as error:
         raise TractdError(f"the model {path} lacks some of its parts; `tractd train` makes a whole one") from error
@@ -46,13 +46,13 @@ def load_system(path: Path | None = None, method: Method = "default", neighbours
     neighbours = min(usual, most) if neighbours is None else neighbours
     if not 1 <= neighbours <= most:
         raise TractdError(f"{method} cannot use {neighbours} neighbours; choose from 1 to {most}")
-    return PaperSystem(f"{fingerprint(path)}-{method}-{neighbours}", sketcher, pool, merge, neighbours)
+    return PaperSystem(f"{fingerprint(path)}-{method}-{neighbours}", change_projection, pool, merge, neighbours)
 
 
-def _space(arrays: Arrays) -> VoiceSpace:
+def _space(arrays: Arrays) -> SupervectorSpace:
     background = Background(DiagonalMixture(**_group(arrays, "mixture")), **_group(arrays, "background"))
     means, shapes = (Shrink(**_group(arrays, name)) for name in ("mean_shrink", "shape_shrink"))
-    return VoiceSpace(background, mean_shrink=means, shape_shrink=shapes, **_group(arrays, "space"))
+    return SupervectorSpace(background, mean_shrink=means, shape_shrink=shapes, **_group(arrays, "space"))
 
 
 def _group(arrays: Arrays, name: str, dtype: type = np.float32) -> Arrays:
@@ -63,15 +63,15 @@ def _group(arrays: Arrays, name: str, dtype: type = np.float32) -> Arrays:
     }
 
 
-def save_bundle(path: Path, space: VoiceSpace, sketcher: Sketcher, pool: Pool) -> None:
+def save_bundle(path: Path, space: SupervectorSpace, change_projection: ChangeProjection, pool: Pool) -> None:
     groups = {
         "mixture": asdict(space.background.mixture),
         "background": asdict(space.background),
         "mean_shrink": space.mean_shrink._asdict(),
         "shape_shrink": space.shape_shrink._asdict(),
         "space": asdict(space),
-        "coarse": asdict(sketcher.coarse),
-        "sketcher": asdict(sketcher),
+        "coarse": asdict(change_projection.coarse),
+        "sketcher": asdict(change_projection),
         "paper": asdict(pool.background),
         "pool": asdict(pool),
     }

@@ -1,4 +1,4 @@
-"""From scores to the probability that a name is right."""
+"""Calibrates scores to log likelihood ratios, and those to the posterior probability of each name."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from tractd.models.mixture import Floats
 DEFAULT_THRESHOLD = 0.5  # more likely right than not
 # Before a word is heard, a stranger is as likely as one enrolled person plus this share of them all.
 STRANGER_SHARE = 0.5
-BREVITY_LIMIT = 2.0  # brevity may add this many times the evidence that there is, so it cannot get a bark named
+BREVITY_LIMIT = 2.0  # brevity may add this many times the statistics that there is, so it cannot get a bark named
 USUAL_FRAMES = 250.0  # the weighted frames in 4 s of speech
 
 

@@ -1,4 +1,4 @@
-"""Frames to steps: the tenths of a second in which the identifier hears, each frame weighted by its worth."""
+"""Groups frames into steps: 100 ms blocks of speaker features, weighted by level and voicing."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
@@ -35,7 +35,7 @@ STEP = np.dtype(
 Steps: TypeAlias = NDArray[Any]  # (steps,) of dtype STEP
 
 
-class Ear:
+class FeatureExtractor:
     """Turns one unbroken stream of frames into steps."""
 
     def __init__(self) -> None:
@@ -81,15 +81,15 @@ class Ear:
         return steps
 
 
-def hear(blocks: Iterable[Frames]) -> Iterator[Steps]:
+def extract(blocks: Iterable[Frames]) -> Iterator[Steps]:
     """The steps of a whole recording, block by block."""
-    ear = Ear()
-    yield from map(ear.push, blocks)
-    yield ear.flush()
+    extractor = FeatureExtractor()
+    yield from map(extractor.push, blocks)
+    yield extractor.flush()
 
 
 def steps_of(frames: Frames) -> Steps:
-    return np.concatenate(list(hear([frames])), dtype=STEP)
+    return np.concatenate(list(extract([frames])), dtype=STEP)
 
 
 def pieces(steps: Steps, seconds: float) -> list[Steps]:

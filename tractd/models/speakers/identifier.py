@@ -1,4 +1,4 @@
-"""The stage that says who is speaking."""
+"""Open-set speaker identification on a stream of frames: a guess every 100 ms, and a decision for each turn."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -10,7 +10,7 @@ from tractd.dsp.frames import Frames
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 from tractd.models.mixture import Floats
 from tractd.models.speakers.confidence import DEFAULT_THRESHOLD, posteriors
-from tractd.models.speakers.hearing import STEP, STEP_FRAMES, Ear, Steps, hear
+from tractd.models.speakers.hearing import STEP, STEP_FRAMES, FeatureExtractor, Steps, extract
 from tractd.models.speakers.system import SpeakerSystem
 from tractd.models.speakers.turns import LONGEST_STEPS, Moment, Segmenter
 
@@ -39,25 +39,28 @@ class Identifier:
         self.adapt = adapt
         self.threshold = threshold
         self._system = system
-        self._roster = system.roster()
+        self._people = system.enrolled()
         self._begin_stream()
 
     def _begin_stream(self) -> None:
-        self._ear, self._segmenter = Ear(), Segmenter(self._system.sketcher, self._one_person)
+        self._extractor, self._segmenter = (
+            FeatureExtractor(),
+            Segmenter(self._system.change_projection, self._one_person),
+        )
         self._last_frame: int | None = None
         self._begin_turn()
 
     def _begin_turn(self) -> None:
-        self._evidence: list[tuple[int, Any]] = [(0, None)]  # of the turn's first so many steps, at each scoring
+        self._statistics: list[tuple[int, Any]] = [(0, None)]  # of the turn's first so many steps, at each scoring
         self._shown: str | None = None  # the last guess's name
         self._verdict, self._due_weight = Verdict(), FIRST_WEIGHT
 
     def set_people(self, people: Mapping[str, Person | None]) -> None:
-        self._roster.update(people)
+        self._people.update(people)
         self._verdict, self._due_weight = Verdict(), FIRST_WEIGHT
 
     def take_learned(self) -> dict[str, Arrays]:
-        return self._roster.take_learned()
+        return self._people.take_learned()
 
     def push(self, frames: Frames) -> list[Guess | Turn]:
         """A guess for every ten frames, after any turn that ended with them. Lost audio ends a turn."""
@@ -67,7 +70,7 @@ class Identifier:
                 events += self.flush()
             self._last_frame = int(run["index"][-1])
             waiting: list[Moment] = []
-            for moment in self._segmenter.push(self._ear.push(run)):
+            for moment in self._segmenter.push(self._extractor.push(run)):
                 if moment.ended is not None:
                     events += self._guesses(waiting) + self._finish(moment)
                     waiting = []
@@ -79,7 +82,7 @@ class Identifier:
         """End the open turn, and be ready for a new stream."""
         events: list[Guess | Turn] = []
         if (frame := self._last_frame) is not None:
-            for moment in self._segmenter.push(self._ear.flush()):
+            for moment in self._segmenter.push(self._extractor.flush()):
                 events += self._finish(moment._replace(frame=frame))
             events += self._finish(self._segmenter.flush(frame))
         self._begin_stream()
@@ -87,13 +90,13 @@ class Identifier:
 
     def identify(self, blocks: Iterable[Frames]) -> Guess:
         """One answer for a whole recording. Speech longer than a turn is scored in parts, which are averaged."""
-        total, weight, frame, speech = np.zeros((1, len(self._roster.names))), 0.0, 0, False
+        total, weight, frame, speech = np.zeros((1, len(self._people.names))), 0.0, 0, False
         for part in _spoken_parts(blocks):
             frame = int(part["index"][-1]) + STEP_FRAMES - 1
             if part["speech"].sum() >= LEAST_TURN_FRAMES:
                 speech, more = True, float(part["weights"].sum())
-                if self._roster.names:
-                    total += more * self._roster.score([self._system.listen(part)])
+                if self._people.names:
+                    total += more * self._people.score([self._system.accumulate(part)])
                     weight += more
         verdict = self._judge(total / weight)[0] if weight else Verdict()
         return Guess(frame, speech, self._name(verdict), verdict.confidence, list(verdict.scores))
@@ -102,10 +105,10 @@ class Identifier:
         """Guesses for moments of one turn, or of the silence before it. Scoring them together is faster."""
         due = {}
         for moment in moments:
-            if moment.weight >= self._due_weight and self._roster.names:
+            if moment.weight >= self._due_weight and self._people.names:
                 self._due_weight = GROWTH * moment.weight
-                due[moment.frame] = self._listen(moment.turn)
-        scored = self._judge(self._roster.score([*due.values()])) if due else []
+                due[moment.frame] = self._statistics_of(moment.turn)
+        scored = self._judge(self._people.score([*due.values()])) if due else []
         verdicts = dict(zip(due, scored, strict=True))
 
         guesses = []
@@ -125,7 +128,7 @@ class Identifier:
         turns = []
         spoken = np.flatnonzero(steps["speech"])
         if len(spoken) >= LEAST_TURN_FRAMES:
-            verdict = self._conclude(steps[: spoken[-1] // STEP_FRAMES + 1]) if self._roster.names else Verdict()
+            verdict = self._conclude(steps[: spoken[-1] // STEP_FRAMES + 1]) if self._people.names else Verdict()
             start, end = (int(steps["index"][0] + offset) for offset in (spoken[0], spoken[-1] + 1))
             turns.append(Turn(moment.frame, start, end, self._name(verdict), verdict.confidence))
         self._begin_turn()
@@ -133,30 +136,30 @@ class Identifier:
 
     def _conclude(self, turn: Steps) -> Verdict:
         """Score a whole turn, and learn from it if there is no doubt."""
-        evidence = self._listen(turn)
-        [verdict] = self._judge(self._roster.score([evidence]))
+        statistics = self._statistics_of(turn)
+        [verdict] = self._judge(self._people.score([statistics]))
         name = self._name(verdict)
         if self.adapt and name is not None and verdict.confidence >= LEARNING_CONFIDENCE:
-            self._roster.learn(name, evidence)
+            self._people.learn(name, statistics)
         return verdict
 
     def _one_person(self, before: Steps, after: Steps) -> bool:
-        if not self._roster.names:
+        if not self._people.names:
             return False
-        first, second = self._judge(self._roster.score([self._listen(before), self._system.listen(after)]))
+        first, second = self._judge(self._people.score([self._statistics_of(before), self._system.accumulate(after)]))
         return self._name(first) == self._name(second) is not None
 
-    def _listen(self, turn: Steps) -> Any:
-        """The turn's evidence, going on from the most of it that has been listened to."""
-        length, evidence = next(known for known in reversed(self._evidence) if known[0] <= len(turn))
+    def _statistics_of(self, turn: Steps) -> Any:
+        """The turn's statistics, continued from the longest part of it that has been accumulated."""
+        length, statistics = next(known for known in reversed(self._statistics) if known[0] <= len(turn))
         if length < len(turn):
-            evidence = self._system.listen(turn[length:], evidence)
-            self._evidence.append((len(turn), evidence))
-        return evidence
+            statistics = self._system.accumulate(turn[length:], statistics)
+            self._statistics.append((len(turn), statistics))
+        return statistics
 
     def _judge(self, scores: Floats) -> list[Verdict]:
         """A verdict for each row of (verdicts, people) log likelihood ratios."""
-        names, chances = self._roster.names, posteriors(scores)
+        names, chances = self._people.names, posteriors(scores)
         return [
             Verdict(names[best[0]], float(own_chances[best[0]]), tuple((names[one], float(own[one])) for one in best))
             for own, own_chances, best in zip(scores, chances, np.argsort(-scores)[:, :LISTED].tolist(), strict=True)
@@ -177,7 +180,7 @@ def _runs(frames: Frames) -> Iterator[Frames]:
 def _spoken_parts(blocks: Iterable[Frames]) -> Iterator[Steps]:
     """A recording's steps with speech, no more at a time than a turn can have."""
     waiting = np.empty(0, STEP)
-    for steps in hear(blocks):
+    for steps in extract(blocks):
         waiting = np.concatenate([waiting, steps[steps["speech"].any(axis=1)]], dtype=STEP)
         while len(waiting) >= LONGEST_STEPS:
             yield waiting[:LONGEST_STEPS]

@@ -17,16 +17,16 @@ MOST_COMPONENTS = 8192
 LARGEST_FEATURE = 1e3  # cepstra stay within a few tens
 
 
-def recall(learned: Arrays, background: Background) -> Statistics:
+def as_statistics(learned: Arrays, background: Background) -> Statistics:
     counts, means, scatter = (np.asarray(learned[key], np.float32) for key in ("counts", "means", "scatter"))
     if learned["sorted_by"] == background.tag and means.shape == background.centres.shape:
         return Statistics(counts, counts[:, None] * means, scatter)
-    return background.sort(means, counts)._replace(scatter=scatter)
+    return background.accumulate(means, counts)._replace(scatter=scatter)
 
 
-def remember(turn: Statistics, learned: Arrays | None, background: Background) -> Arrays:
-    """What was learned before, with one more settled turn."""
-    total = pooled([recall(learned, background), turn]) if learned else turn
+def add_turn(turn: Statistics, learned: Arrays | None, background: Background) -> Arrays:
+    """What was learned before, with one more compensated turn."""
+    total = pooled([as_statistics(learned, background), turn]) if learned else turn
     counts, sums, scatter = total.scaled(min(1, MEMORY_FRAMES / total.counts.sum()))
     counts = np.maximum(counts, 1e-9)  # long unheard, a count would fade into subnormal numbers
     return {

@@ -26,13 +26,13 @@ def map_adapt(
 ) -> DiagonalMixture:
     """§2: the prior moved toward (frames, dimensions) rows, each component as far as its count allows."""
     counts, first, second, _ = prior.sums(rows)
-    evidence = (counts + relevance)[:, None]
-    means = (first + relevance * prior.means) / evidence
+    statistics = (counts + relevance)[:, None]
+    means = (first + relevance * prior.means) / statistics
     if means_only:
         return DiagonalMixture(prior.weights, means, prior.variances)
     trust = counts / (counts + relevance)
     weights = trust * counts / len(rows) + (1 - trust) * prior.weights
-    variances = (second + relevance * (prior.variances + prior.means**2)) / evidence - means**2
+    variances = (second + relevance * (prior.variances + prior.means**2)) / statistics - means**2
     return DiagonalMixture(weights / weights.sum(), means, np.maximum(variances, 1e-3 * prior.variances))
 
 

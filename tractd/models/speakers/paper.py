@@ -8,8 +8,8 @@ import numpy as np
 from tractd.dsp.frames import Frames
 from tractd.models.contracts import Arrays, Person
 from tractd.models.mixture import DiagonalMixture, Floats
-from tractd.models.speakers import learned as memory
-from tractd.models.speakers.changes import Sketcher
+from tractd.models.speakers import learned as adaptation
+from tractd.models.speakers.change_detection import ChangeProjection
 from tractd.models.speakers.confidence import Calibration
 from tractd.models.speakers.hearing import Steps
 from tractd.models.speakers.merging import Merge, map_adapt, nearest
@@ -74,7 +74,7 @@ class PaperSystem:
     """It has no incremental adaptation: what the default system has learned is neither used nor changed."""
 
     fingerprint: str
-    sketcher: Sketcher
+    change_projection: ChangeProjection
     pool: Pool
     merge: Merge
     neighbours: int
@@ -92,16 +92,16 @@ class PaperSystem:
             if min(arrays[key].min() for key in ("weights", "variances", "frames")) < 1e-12:
                 raise damaged("weights or variances that are not positive")
         if learned is not None:
-            memory.check(learned)
+            adaptation.check(learned)
 
-    def listen(self, steps: Steps, earlier: Floats | None = None) -> Floats:
+    def accumulate(self, steps: Steps, earlier: Floats | None = None) -> Floats:
         return cepstra(steps) if earlier is None else np.concatenate([earlier, cepstra(steps)])
 
-    def roster(self) -> "PaperRoster":
-        return PaperRoster(self.pool.background, self.merge)
+    def enrolled(self) -> "PaperSpeakers":
+        return PaperSpeakers(self.pool.background, self.merge)
 
 
-class PaperRoster:
+class PaperSpeakers:
     def __init__(self, background: DiagonalMixture, merge: Merge) -> None:
         self.names: list[str] = []
         self._background, self._merge = background, merge
@@ -122,7 +122,7 @@ class PaperRoster:
         apart = np.array([distances([self._background, *self._models.values()], features(turn)) for turn in turns])
         return CALIBRATION.log_ratios(apart[:, :1] - apart[:, 1:], np.array([len(turn) for turn in turns]))
 
-    def learn(self, name: str, evidence: Floats) -> None:
+    def learn(self, name: str, statistics: Floats) -> None:
         pass
 
     def take_learned(self) -> dict[str, Arrays]:

@@ -1,4 +1,4 @@
-"""What some speech adds up to under the background model, and the vector by which two such sums are compared."""
+"""Baum-Welch statistics under the universal background model, and their channel compensation."""
 
 import zlib
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Statistics(NamedTuple):
 
     counts: Floats  # (components,)
     sums: Floats  # (components, DIMENSIONS)
-    scatter: Floats  # (DIMENSIONS, DIMENSIONS): about zero as collected, about each turn's own mean once settled
+    scatter: Floats  # (DIMENSIONS, DIMENSIONS): about zero as collected, about each turn's own mean once compensated
 
     def scaled(self, factor: float) -> "Statistics":
         return Statistics(*(part * np.float32(factor) for part in self))
@@ -46,7 +46,7 @@ def unit(vectors: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """The universal background model, which sorts frames into kinds of sound."""
+    """The universal background model, with what is needed to normalise statistics under it."""
 
     mixture: DiagonalMixture  # broadened, so that a frame is shared among several components
     centres: Floats  # (components, DIMENSIONS): the mean of the frames that it gives to each
@@ -55,18 +55,18 @@ class Background:
 
     @cached_property
     def tag(self) -> int:
-        """Tells whether stored statistics were sorted by these components."""
+        """Tells whether stored statistics were accumulated under these components."""
         return zlib.crc32(self.mixture.means.tobytes())
 
     def collect(self, steps: Steps) -> Statistics:
-        return self.sort(steps["rows"].reshape(-1, DIMENSIONS), steps["weights"].ravel())
+        return self.accumulate(steps["rows"].reshape(-1, DIMENSIONS), steps["weights"].ravel())
 
-    def sort(self, rows: Floats, weights: Floats) -> Statistics:
+    def accumulate(self, rows: Floats, weights: Floats) -> Statistics:
         """The statistics of (frames, DIMENSIONS) rows with (frames,) weights."""
         shares, weighted = self.mixture.responsibilities(rows), rows * weights[:, None]
         return Statistics(weights @ shares, shares.T @ weighted, rows.T @ weighted)
 
-    def settle(self, turn: Statistics) -> Statistics:
+    def compensate_channel(self, turn: Statistics) -> Statistics:
         """A turn's statistics without most of its channel, fit to be pooled with other turns'."""
         counts, sums, scatter = turn
         row = counts[..., None, :]

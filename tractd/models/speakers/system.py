@@ -1,4 +1,4 @@
-"""What the identifier asks of a way of telling voices apart."""
+"""The interface between the identifier and a speaker recognition system."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -9,24 +9,24 @@ from tractd.dsp.frames import Frames
 from tractd.errors import TractdError
 from tractd.models.contracts import Arrays, Person
 from tractd.models.mixture import Floats
-from tractd.models.speakers.changes import Sketcher
+from tractd.models.speakers.change_detection import ChangeProjection
 from tractd.models.speakers.hearing import Steps, pieces, steps_of
 
 PIECE_SECONDS = 4.0  # enrolments are cut to about the length of a turn, which is what the models were trained on
 LARGEST_VALUE = 1e12  # no real statistic comes near, and its square is still finite in single precision
 
 
-class Roster(Protocol):
-    """The people whom one identifier knows. `evidence` is whatever the system's `listen` returns."""
+class EnrolledSpeakers(Protocol):
+    """The people whom one identifier knows. `statistics` is whatever the system's `accumulate` returns."""
 
     names: list[str]
 
     def update(self, people: Mapping[str, Person | None]) -> None: ...
 
     def score(self, turns: Sequence[Any]) -> Floats:
-        """The calibrated log of p(evidence | person) / p(evidence | a stranger): (turns, people)."""
+        """The calibrated log of p(statistics | person) / p(statistics | a stranger): (turns, people)."""
 
-    def learn(self, name: str, evidence: Any) -> None:
+    def learn(self, name: str, statistics: Any) -> None:
         """Adapt to a turn that was surely this person's, if that is safe."""
 
     def take_learned(self) -> dict[str, Arrays]: ...
@@ -38,18 +38,18 @@ class SpeakerSystem(Protocol):
         """Changes whenever `describe` would."""
 
     @property
-    def sketcher(self) -> Sketcher: ...
+    def change_projection(self) -> ChangeProjection: ...
 
     def describe(self, frames: Frames) -> Arrays:
-        """What is kept of one enrolment recording."""
+        """Extract the statistics of one enrolment recording."""
 
     def check(self, given: Sequence[Arrays], learned: Arrays | None) -> None:
         """Raise TractdError unless these could have come from `describe` and `take_learned`."""
 
-    def listen(self, steps: Steps, earlier: Any = None) -> Any:
-        """The evidence of a turn, given that of its earlier steps, which is left as it is."""
+    def accumulate(self, steps: Steps, earlier: Any = None) -> Any:
+        """The statistics of a turn, given that of its earlier steps, which is left as it is."""
 
-    def roster(self) -> Roster:
+    def enrolled(self) -> EnrolledSpeakers:
         """A new one, with nobody in it."""
 
 

@@ -15,13 +15,13 @@ from tractd.errors import TractdError
 from tractd.models.contracts import Progress
 from tractd.models.mixture import DiagonalMixture, Floats, fit
 from tractd.models.speakers.bundle import save_bundle
-from tractd.models.speakers.changes import Sketcher, step_offsets
-from tractd.models.speakers.corpus import Spool, read_speakers
+from tractd.models.speakers.change_detection import ChangeProjection, step_offsets
 from tractd.models.speakers.hearing import DIMENSIONS, STEPS_PER_SECOND, Steps
 from tractd.models.speakers.merging import RELEVANCE, map_adapt
 from tractd.models.speakers.paper import Pool, cepstra, features
 from tractd.models.speakers.statistics import Background, Statistics, directions, pooled, stacked
-from tractd.models.speakers.voiceprints import Shrink, VoiceSpace, shrunk, vectors
+from tractd.models.speakers.supervectors import Shrink, SupervectorSpace, shrunk, vectors
+from tractd.training.speaker_corpus import Spool, read_speakers
 
 LEAST_SPEAKERS = 3
 COMPONENTS, COARSE_COMPONENTS = 256, 32
@@ -31,7 +31,7 @@ SHRINK_KNEE = 3.0  # a direction with this many times the mean variance within a
 RANK = 64  # of the pool
 POOL_VOICES, PAPER_POOL_VOICES = 600, 200
 UNSEEN_SPREAD = 1.5  # off the main axes, new voices spread more than those that the axes were fitted to
-SKETCH_SIZE, SKETCH_RIDGE = 64, 0.3
+PROJECTED_SIZE, PROJECTION_RIDGE = 64, 0.3
 
 
 def train_background(corpus: Path, out: Path, seed: int, progress: Progress) -> None:
@@ -48,9 +48,9 @@ def train_background(corpus: Path, out: Path, seed: int, progress: Progress) -> 
         progress("fitting models", 1, 4)
         space = fit_space(speakers, mixture, rng)
         progress("fitting models", 2, 4)
-        sketcher = fit_sketcher(speakers, rng)
+        change_projection = fit_change_projection(speakers, rng)
         progress("fitting models", 3, 4)
-        save_bundle(out, space, sketcher, fit_pool(speakers, COMPONENTS, rng))
+        save_bundle(out, space, change_projection, fit_pool(speakers, COMPONENTS, rng))
         progress("fitting models", 4, 4)
 
 
@@ -120,23 +120,23 @@ def _fit_shrink(voices: Spool, part: slice, rng: np.random.Generator) -> Shrink:
     return Shrink(axes, knee / (variances + knee))
 
 
-def _settled(background: Background, clips: Steps) -> list[Statistics]:
-    return [background.settle(background.collect(clip)) for clip in clips]
+def _compensated(background: Background, clips: Steps) -> list[Statistics]:
+    return [background.compensate_channel(background.collect(clip)) for clip in clips]
 
 
 def fit_background(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generator) -> Background:
-    sorted_rows = _single(mixture.from_sums(mixture.sums(_sample(speakers, rng)), RIDGE))
-    centres, scales = sorted_rows.means, sorted_rows.variances**-0.5
+    assigned = _single(mixture.from_sums(mixture.sums(_sample(speakers, rng)), RIDGE))
+    centres, scales = assigned.means, assigned.variances**-0.5
     background = Background(mixture, centres, scales, np.eye(DIMENSIONS))
-    total = pooled(pooled(_settled(background, speakers[index][0])) for index in _some(speakers, POOL_VOICES, rng))
+    total = pooled(pooled(_compensated(background, speakers[index][0])) for index in _some(speakers, POOL_VOICES, rng))
     return Background(mixture, centres, scales, _inverse_root(total.scatter / total.counts.sum()))
 
 
-def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generator) -> VoiceSpace:
+def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generator) -> SupervectorSpace:
     background = fit_background(speakers, mixture, rng)
 
     def parts(steps: Steps) -> tuple[Floats, Floats]:
-        clips = stacked(_settled(background, steps.reshape(-1, steps.shape[-1])))
+        clips = stacked(_compensated(background, steps.reshape(-1, steps.shape[-1])))
         return background.offsets(clips), background.shape(clips)
 
     centre, clips = np.zeros(1, np.float32), 0
@@ -155,15 +155,17 @@ def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generato
     pool, pool_offsets, mean_offsets = [], np.zeros((RANK, split), np.float32), np.zeros(split, np.float32)
     for steps in map(speakers.__getitem__, _some(speakers, POOL_VOICES, rng)):
         pool.append(vectors(*parts(steps[0]), centre) @ axes.T)
-        voice = pooled(_settled(background, steps[:, 0]))
+        voice = pooled(_compensated(background, steps[:, 0]))
         moved = (background.offsets(voice) / (voice.counts[:, None] + RELEVANCE)).ravel()
         pool_offsets += np.outer(pool[-1].sum(axis=0), moved)
         mean_offsets += moved
     pool_offsets -= np.outer(np.mean(pool, axis=0).sum(axis=0), mean_offsets)
-    return VoiceSpace(background, centre, *shrinks, axes, variances, np.array(elsewhere), np.vstack(pool), pool_offsets)
+    return SupervectorSpace(
+        background, centre, *shrinks, axes, variances, np.array(elsewhere), np.vstack(pool), pool_offsets
+    )
 
 
-def fit_sketcher(speakers: Spool, rng: np.random.Generator) -> Sketcher:
+def fit_change_projection(speakers: Spool, rng: np.random.Generator) -> ChangeProjection:
     """Linear discriminant analysis, in which each clip is a class and each of its seconds an example."""
     coarse = fit_broad_mixture(speakers, COARSE_COMPONENTS, rng)
     scales, size = coarse.variances.ravel() ** -0.5, coarse.means.size
@@ -179,10 +181,12 @@ def fit_sketcher(speakers: Spool, rng: np.random.Generator) -> Sketcher:
         between += means.T @ means
         centre, count = centre + means.sum(axis=0), count + len(means)
     centre /= count
-    whitener = _inverse_root(within + SKETCH_RIDGE * np.trace(within) / size * np.eye(size))
-    axes = np.linalg.eigh(whitener @ (between / count - np.outer(centre, centre)) @ whitener)[1][:, -SKETCH_SIZE:]
+    whitener = _inverse_root(within + PROJECTION_RIDGE * np.trace(within) / size * np.eye(size))
+    axes = np.linalg.eigh(whitener @ (between / count - np.outer(centre, centre)) @ whitener)[1][:, -PROJECTED_SIZE:]
     projection = whitener @ axes * np.sqrt(count)
-    return Sketcher(coarse, (scales[:, None] * projection).astype(np.float32), (centre @ projection).astype(np.float32))
+    return ChangeProjection(
+        coarse, (scales[:, None] * projection).astype(np.float32), (centre @ projection).astype(np.float32)
+    )
 
 
 def fit_pool(speakers: Spool, components: int, rng: np.random.Generator, cepstral_size: int = 14) -> Pool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tractd.models.speakers.changes import Sketcher, find_changes
+from tractd.models.speakers.change_detection import ChangeProjection, find_changes
 from tractd.models.speakers.hearing import STEP, STEP_FRAMES, Steps
 
 PAUSE_FRAMES = 70  # longer than most breaths within a sentence
@@ -27,13 +27,13 @@ class Moment(NamedTuple):
 
 
 class Segmenter:
-    """`one_person(before, after)` may overrule a change that the sketches suggest."""
+    """`one_person(before, after)` may overrule a change that the projections suggest."""
 
-    def __init__(self, sketcher: Sketcher, one_person: Callable[[Steps, Steps], bool]) -> None:
-        self._sketcher, self._one_person = sketcher, one_person
+    def __init__(self, change_projection: ChangeProjection, one_person: Callable[[Steps, Steps], bool]) -> None:
+        self._projection, self._one_person = change_projection, one_person
         self._overruled = 0  # no change is believed up to this step of the open turn
         self._steps = np.empty(0, STEP)  # the open turn, if there is one
-        self._sketches = sketcher.sketch(self._steps)
+        self._projections = change_projection.project(self._steps)
         self._silent_frames = 0
 
     def push(self, block: Steps) -> Iterator[Moment]:
@@ -43,8 +43,8 @@ class Segmenter:
             yield from (Moment(index + STEP_FRAMES - 1, None, self._steps, 0.0) for index in block["index"].tolist())
             return
         steps = np.concatenate([self._steps, block], dtype=STEP)
-        sketches = np.concatenate([self._sketches, self._sketcher.sketch(block)])
-        weights = [0.0, *np.cumsum(sketches[:, 0], dtype=np.float64).tolist()]
+        projections = np.concatenate([self._projections, self._projection.project(block)])
+        weights = [0.0, *np.cumsum(projections[:, 0], dtype=np.float64).tolist()]
         silent_ends = np.where(speech.any(axis=1), speech[:, ::-1].argmax(axis=1), STEP_FRAMES)
         start, changes = 0, list[int]()
 
@@ -58,16 +58,16 @@ class Segmenter:
             elif self._silent_frames >= PAUSE_FRAMES:
                 cut = now + 1 - start
             else:
-                changes = changes or find_changes(sketches[start : now + LOOK_AHEAD_STEPS], now - start).tolist()
+                changes = changes or find_changes(projections[start : now + LOOK_AHEAD_STEPS], now - start).tolist()
                 cut = self._believed(changes.pop(0), steps[start : now + 1])
                 if not cut and now + 1 - start >= LONGEST_STEPS:
-                    cut = LATE_CUTS.start + int(sketches[start:][LATE_CUTS, 0].argmin())
+                    cut = LATE_CUTS.start + int(projections[start:][LATE_CUTS, 0].argmin())
             if cut:
                 ended, start, changes = steps[start : start + cut], start + cut, []
                 self._overruled = 0
             turn = steps[start : now + 1]
             yield Moment(index + STEP_FRAMES - 1, ended, turn, weights[now + 1] - weights[start])
-        self._steps, self._sketches = steps[start:].copy(), sketches[start:].copy()
+        self._steps, self._projections = steps[start:].copy(), projections[start:].copy()
 
     def _believed(self, change: int, turn: Steps) -> int:
         if change > self._overruled and self._one_person(turn[:change], turn[change:]):

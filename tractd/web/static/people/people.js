@@ -29,8 +29,8 @@ export class People {
     if (focused) refocus(focused);
   }
 
-  #row({ name, enrolments, takes, adapted }) {
-    const facts = [enrolments && "enrolled", takes && "calibrated", adapted && "adapted"].filter(Boolean);
+  #row({ name, enrolments, calibrations, adapted }) {
+    const facts = [enrolments && "enrolled", calibrations && "calibrated", adapted && "adapted"].filter(Boolean);
     const action = (verb, act) => {
       const label = `${verb} ${name}`;
       return html("button", { "aria-label": label, onclick: () => act().then(() => refocus(label)) }, verb);

@@ -42,7 +42,7 @@ export async function calibrate(link, name, prompts) {
   });
 }
 
-/** However the dialog ends, the recording stops, and takes that were not stored are dropped. */
+/** However the dialog ends, the recording stops, and recordings that were not stored are dropped. */
 async function recordingIn(link, title, steps) {
   await converse(title, steps);
   link.ask({ type: "Cancel" }).catch(() => {});

@@ -1,0 +1,96 @@
+"""The ways out to other programs: OSC, and the examples."""
+
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import paho.mqtt.client as mqtt
+import pytest
+from pythonosc.osc_bundle import OscBundle
+
+from tests.harness import PATIENCE, RATE, TRACTD, line, wait_until
+from tractd.bridges.vmc import ARKIT, VISEMES, blend_shapes
+from tractd.models.articulation.tract import PARAMS, VOWELS
+from tractd.protocol.messages import Articulation
+
+ROOT = Path(__file__).parents[1]
+
+
+def shape(params, mouth_open):
+    return Articulation(1, "", 0, 0, "tracked", dict(zip(PARAMS, params, strict=True)), {}, None, mouth_open, 1, None)
+
+
+@pytest.mark.parametrize("viseme", VISEMES)
+def test_each_vowel_shows_its_own_viseme(viseme):
+    weights = blend_shapes(shape(VOWELS[VISEMES[viseme]], 0.5), gain=1, arkit=False)
+    assert max(weights, key=weights.get) == viseme
+    assert sum(weights.values()) == pytest.approx(1)
+    assert blend_shapes(shape(VOWELS[VISEMES[viseme]], 0.5), 0.5, False)[viseme] == pytest.approx(weights[viseme] / 2)
+    assert not any(blend_shapes(shape(VOWELS[VISEMES[viseme]], 0), 1, True).values())
+
+
+def test_the_osc_bridge_speaks_vmc_and_closes_the_mouth_at_the_end(box):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as avatar:
+        avatar.bind(("127.0.0.1", 0))
+        avatar.settimeout(PATIENCE)
+        box.daemon().play(line(0))
+        bridge = box.spawn([*TRACTD, "osc", "--port", avatar.getsockname()[1], "--arkit", "--rate", 30])
+
+        def update():
+            *values, apply = OscBundle(avatar.recv(9999))
+            assert [m.address for m in [*values, apply]] == ["/VMC/Ext/Blend/Val"] * 10 + ["/VMC/Ext/Blend/Apply"]
+            return dict(message.params for message in values)
+
+        while max((shapes := update()).values()) < 0.5:
+            assert list(shapes) == [*"AIUEO", *ARKIT]
+        bridge.send_signal(signal.SIGTERM)
+        assert bridge.wait(PATIENCE) == 0
+        avatar.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            while True:
+                shapes = update()
+        assert not any(shapes.values())
+
+
+def test_the_bare_subscribers(box):
+    [snippet] = re.findall(r"(?s)```python\n(import .*?zmq.*?)```", (ROOT / "README.md").read_text())
+    programs = [[ROOT / "examples" / "subscribe.py"], ["-u", "-c", snippet]]
+    example, readme = (box.spawn([sys.executable, *program], stdout=subprocess.PIPE) for program in programs)
+    box.daemon().play(line(0))
+    _, f1, f2, *_ = example.stdout.readline().split()
+    assert 100 < float(f1) < float(f2)
+    assert b"jaw" in readme.stdout.readline()
+
+
+@pytest.mark.needs("mosquitto")
+def test_the_home_assistant_sensor(home):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (home.path / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
+    home.spawn(["mosquitto", "-c", "broker.conf"], stderr=subprocess.DEVNULL)
+    heard, watcher = [], mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
+    watcher.on_connect = lambda *_: watcher.subscribe("#")
+    watcher.on_message = lambda _client, _data, message: heard.append((message.topic, message.payload.decode()))
+    watcher.connect_async("127.0.0.1", port)
+    watcher.loop_start()
+    try:
+        sensor = home.spawn([sys.executable, ROOT / "examples" / "home_assistant.py", "127.0.0.1", port])
+        config = json.loads(wait_until(lambda: dict(heard).get("homeassistant/sensor/tractd/speaker/config")))
+        home.daemon().play(np.concatenate([line(0), np.zeros(2 * RATE), line(1)]), speed=3)
+        state, availability = config["state_topic"], config["availability_topic"]
+        wanted = {(state, "Linda"), (state, "nobody"), (state, "John"), (availability, "online")}
+        wait_until(lambda: wanted <= set(heard))
+        states = [value for topic, value in heard if topic == state]
+        assert all(before != after for before, after in pairwise(states))
+        assert "stranger" not in states
+        sensor.kill()
+        wait_until(lambda: dict(heard)[availability] == "offline")
+    finally:
+        watcher.disconnect()
+        watcher.loop_stop()

@@ -1,0 +1,152 @@
+"""Enrolling, calibrating and moving profiles."""
+
+import stat
+import subprocess
+
+import msgspec
+import numpy as np
+import pytest
+
+import tractd
+from tests.harness import RATE, TRACTD, conversation, line
+from tractd import demo
+from tractd.config.settings import load_settings
+from tractd.errors import TractdError
+from tractd.models.articulation.synthesis import synthesise
+from tractd.models.articulation.tract import VOWELS
+from tractd.profiles.audio_recording import AudioRecording
+from tractd.profiles.enrolment import Enroller
+from tractd.profiles.loading import FRONT_END
+from tractd.profiles.serialisation import pack, to_flac
+from tractd.profiles.store import Store
+from tractd.profiles.store_requests import Derived
+from tractd.profiles.transfer import ProfileFile, export_profile, import_profile
+
+
+def enrol(name, *recordings):
+    return Enroller(load_settings()).enrol(name, [AudioRecording.of(samples) for samples in recordings])
+
+
+def test_bad_input_is_one_line_and_changes_nothing(home):
+    before = home.store.read_bytes()
+    good = home.write("good.wav", line(2))
+    assert "too little speech" in home.refusal("enroll", "Ada", home.write("short.wav", line(2)[:RATE]))
+    assert "all zeros" in home.refusal("enroll", "Ada", home.write("mute.wav", np.zeros(5 * RATE)))
+    assert "gone.wav" in home.refusal("enroll", "Ada", good, "gone.wav")
+    assert home.store.read_bytes() == before
+
+
+def test_a_folder_of_people_with_strays_and_a_bad_file(box):
+    box.write("people/Zoe\u0308 B/ONE.WAV", line(0))
+    box.write("people/Al/inner/one.flac", line(1))
+    for stray in ("Al/notes.txt", "Al/._one.wav", ".DS_Store", "Al/memo.m4a"):
+        (box.path / "people" / stray).write_text("not audio")
+    assert "ffmpeg -i" in box.refusal("enroll", "--from", "people")
+    assert [person["name"] for person in box.json("speakers", "--json")] == ["Al", "Zoë B"]
+
+
+def test_advice(home):
+    assert enrol("Cori", line(2)).advice == []
+    faults = {
+        "too quiet": line(2) / 100,
+        "clipped": np.clip(line(2) * 10, -1, 1),
+        "mostly silence": np.concatenate([np.zeros(30 * RATE), line(2)]),
+        "matches 'John'": line(1),
+    }
+    for words, samples in faults.items():
+        assert words in str(enrol("Cori", samples).advice)
+    assert "unlike this name's" in str(enrol("John", line(0)).advice)
+
+
+def test_the_chosen_channel_is_enrolled(box):
+    box.run(
+        "enroll",
+        "Ada",
+        box.write("both.wav", np.column_stack([line(0)[:60_000], line(1)[:60_000] / 5])),
+        "--channel",
+        2,
+    )
+    answers = box.json("identify", box.write("0.wav", line(3)), box.write("1.wav", line(4)), "--json")
+    assert [answer["name"] for answer in answers] == [None, "Ada"]
+
+
+def vowel(ipa):
+    return np.concatenate([np.zeros(RATE // 4), synthesise(VOWELS[ipa], 1.5), np.zeros(RATE)])
+
+
+def test_calibration_from_files_keeps_only_the_good_takes(home):
+    takes = {
+        "EE": vowel("i"),
+        "ah": vowel("ɑ"),
+        "oo": vowel("u"),
+        "eh": 0 * vowel("ɛ"),
+        "aw": np.clip(30 * vowel("ɔ"), -1, 1),
+    }
+    for key, samples in takes.items():
+        home.write(f"takes/{key}.wav", samples)
+    assert "did you mean 'John'" in home.refusal("calibrate", "john", "takes")
+    before = tractd.analyze(vowel("e"), speaker="John", adapt=False).params["tongue_body"]
+    done = home.attempt("calibrate", "John", "takes", "--skip", "oo")
+    assert (done.returncode, "clipped" in done.stderr, "zeros" in done.stderr) == (1, True, True)
+    assert {recording.prompt for recording in Store(home.store).profile("John").recordings} == {None, "ee", "ah"}
+    assert not np.allclose(tractd.analyze(vowel("e"), speaker="John", adapt=False).params["tongue_body"], before)
+
+
+def test_live_calibration_keeps_its_answers_when_the_input_ends(home):
+    daemon = home.daemon().play(vowel("i"), speed=2)
+    daemon.heard.wait_for("features")
+    calibrating = home.spawn([*TRACTD, "calibrate", "John"], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    next(text for text in calibrating.stderr if text.startswith(b"2/"))
+    daemon.finish()
+    assert calibrating.wait(40) == 1
+    assert "ee" in {recording.prompt for recording in Store(home.store).profile("John").recordings}
+
+
+def test_short_files_count_together(box):
+    assert enrol("Ada", *np.array_split(line(0), 4)).speech_seconds > 2.5
+
+
+def test_a_profile_moves_whole(home):
+    daemon = home.daemon()
+    daemon.feed(conversation())
+    daemon.finish()
+    before, results = Store(home.store).profile("Linda"), home.run("analyze", demo.CONVERSATION)
+    assert before.learned
+    home.run("speakers", "export", "Linda", "linda.tractd")
+    assert stat.S_IMODE((home.path / "linda.tractd").stat().st_mode) == 0o600
+    assert "already exists" in home.refusal("speakers", "export", "John", "linda.tractd")
+    assert "already enrolled" in home.refusal("speakers", "import", "linda.tractd")
+    home.run("speakers", "forget", "Linda")
+    home.run("speakers", "import", "linda.tractd")
+    assert Store(home.store).profile("Linda") == before
+    assert home.run("analyze", demo.CONVERSATION) == results
+
+
+def test_malformed_profile_files_are_refused(home):
+    settings, path, rng = load_settings(), home.path / "profile", np.random.default_rng(0)
+    export_profile(settings, "John", path)
+    whole, before = path.read_bytes(), home.store.read_bytes()
+
+    def altered(change):
+        content = msgspec.msgpack.decode(whole, type=ProfileFile)
+        change(content)
+        return msgspec.msgpack.encode(content)
+
+    def learned(stage, arrays):
+        return altered(lambda file: file.profile.learned.update({stage: Derived(FRONT_END, arrays)}))
+
+    for content in (
+        b"",
+        rng.bytes(1000),
+        whole[: len(whole) // 2],
+        altered(lambda file: setattr(file, "version", 2)),
+        altered(lambda file: setattr(file.profile.recordings[0], "flac", b"fLaC" + rng.bytes(999))),
+        altered(lambda file: setattr(file.profile.recordings[0], "flac", to_flac(np.zeros(601 * RATE)))),
+        learned("mapper", pack({"odd": np.full(3, np.nan)})),
+        learned("identifier", pack({"odd": np.ones(3)})),
+        learned("identifier", msgspec.msgpack.encode({"a": ["|O8", [1], bytes(8)]})),
+    ):
+        path.write_bytes(content)
+        with pytest.raises(TractdError, match="cannot import"):
+            import_profile(settings, path, "Copy")
+    assert home.store.read_bytes() == before

@@ -1,0 +1,237 @@
+"""The daemon's stages run one after another over a recording, at full speed. The store is only read."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tractd import __version__
+from tractd.config.settings import Settings, load_settings
+from tractd.dsp.audiofile import AudioFile
+from tractd.dsp.conditioner import INTEGER_SCALES, Conditioner
+from tractd.dsp.frames import FRAME, FRONT_END_VERSION, RATE, Frames, centre_seconds
+from tractd.dsp.frontend import FrontEnd
+from tractd.errors import TractdError
+from tractd.models.articulation import MEASURES, STATES, Articulation, Mapper
+from tractd.models.contracts import Guess, Person, Turn
+from tractd.models.speakers import Identifier
+from tractd.profiles import loading
+from tractd.profiles.store import Store
+from tractd.protocol import speaker_messages
+
+BLOCK_SECONDS = 20
+UNNAMED = "\0"  # over two passes, all voices without a name share one model; no person can be called this
+
+
+class Samples(NamedTuple):
+    values: np.ndarray  # (samples, channels), in any type that the conditioner takes
+    rate: int
+
+
+Sound: TypeAlias = str | os.PathLike[str] | Samples
+
+
+class Results(NamedTuple):
+    """What the three stages made of one block."""
+
+    frames: Frames
+    articulation: Articulation
+    events: list[Guess | Turn]
+
+
+class TimedTurn(NamedTuple):
+    start: float  # seconds
+    end: float
+    name: str | None
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A whole recording. Arrays have a row for each 10 ms frame, and NaN where a value is unknown."""
+
+    t: np.ndarray  # seconds
+    speech: np.ndarray
+    voiced: np.ndarray
+    level_db: np.ndarray
+    f0: np.ndarray  # Hz
+    mfcc: np.ndarray  # (frames, 14)
+    formants: np.ndarray  # (frames, 4) in Hz
+    bandwidths: np.ndarray
+    amplitudes: np.ndarray
+    state: np.ndarray  # "tracked", "held" or "rest"
+    params: dict[str, np.ndarray]
+    std: dict[str, np.ndarray]
+    measures: dict[str, np.ndarray]  # mm; empty with a user's own reference
+    mouth_open: np.ndarray
+    turns: list[TimedTurn]
+    about: dict[str, Any]  # the versions and settings that made it
+
+
+class Analyser:
+    """The models and profiles, loaded once for any number of recordings. Each starts from the stored profiles."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.models = loading.Models(settings)
+        store = Store(settings.store_path)
+        self.voices = cache(lambda: loading.people(store, self.models, "identifier"))
+        self.mouths = cache(lambda: loading.people(store, self.models, "mapper"))
+        self._frozen: Mapping[str, Person] | None = None
+
+    def frozen_at(self, people: Mapping[str, Person] | None) -> "Analyser":
+        """An analyser for the second pass, given the outcome of `first_pass`."""
+        second = copy.copy(self)
+        second._frozen = people
+        return second
+
+    def results(self, sound: Sound) -> Iterator[Results]:
+        """Block by block, in flat memory."""
+        identifier = self._identifier()
+        if self._frozen is None:
+            mapper, blocks = self._mapper(self.mouths(), self.settings.adapt), self._frames(sound)
+        else:
+            mapper = self._mapper(self._frozen, adapt=False)
+            blocks = self._attributed(sound, mapper)
+        frames = np.zeros(0, FRAME)
+        for frames in blocks:
+            yield self._step(mapper, frames, identifier.push(frames))
+        yield self._step(mapper, frames[:0], identifier.flush())
+
+    def identify(self, sound: Sound) -> Guess:
+        return self._file_identifier.identify(self._frames(sound))
+
+    def first_pass(self, sounds: Iterable[Sound]) -> dict[str, Person]:
+        """Everyone's articulation model after adapting over all of these."""
+        mapper = self._mapper(self.mouths(), adapt=True)
+        for sound in sounds:
+            with suppress(TractdError):  # the second pass reports a file that cannot be read
+                for frames in self._attributed(sound, mapper):
+                    mapper.push(frames)
+            mapper.flush()
+        adapted = mapper.take_learned().items()
+        return self.mouths() | {
+            name: self.mouths().get(name, Person([]))._replace(learned=new) for name, new in adapted
+        }
+
+    def analysis(self, sound: Sound) -> Analysis:
+        blocks = list(self.results(sound))
+        frames = np.concatenate([block.frames for block in blocks], dtype=FRAME)
+
+        def joined(field: str) -> np.ndarray:
+            return np.concatenate([getattr(block.articulation, field) for block in blocks])
+
+        def named(names: Sequence[str], field: str) -> dict[str, np.ndarray]:
+            return dict(zip(names, joined(field).T, strict=True))
+
+        acoustic = ("speech", "voiced", "level_db", "f0", "mfcc", "formants", "bandwidths", "amplitudes")
+        return Analysis(
+            t=centre_seconds(frames["index"]),
+            **{field: frames[field].copy() for field in acoustic},
+            state=np.array(STATES)[joined("state")],
+            params=named(self.models.reference.channels, "params"),
+            std=named(self.models.reference.channels, "std"),
+            measures={} if blocks[0].articulation.measures is None else named(MEASURES, "measures"),
+            mouth_open=joined("mouth_open"),
+            turns=[turn for block in blocks for turn in timed_turns(block.events)],
+            about=self.about(),
+        )
+
+    def about(self) -> dict[str, Any]:
+        relevant = ("channel", "adapt", "speaker", "threshold", "method", "neighbours")
+        return {
+            "tractd": __version__,
+            "front_end": FRONT_END_VERSION,
+            "background": self.models.speakers.fingerprint,
+            "reference": self.models.reference.fingerprint,
+            "settings": {key: getattr(self.settings, key) for key in relevant},
+            "two_pass": self._frozen is not None,
+        }
+
+    @cached_property
+    def _file_identifier(self) -> Identifier:
+        return self._identifier()
+
+    def _identifier(self) -> Identifier:
+        identifier = Identifier(self.models.speakers, adapt=self.settings.adapt, threshold=self.settings.threshold)
+        identifier.set_people(self.voices())
+        return identifier
+
+    def _mapper(self, people: Mapping[str, Person], adapt: bool) -> Mapper:
+        mapper = Mapper(self.models.reference, adapt=adapt, speaker=self.settings.speaker or None)
+        mapper.set_people(people)
+        return mapper
+
+    def _step(self, mapper: Mapper, frames: Frames, events: list[Guess | Turn]) -> Results:
+        for event in events:
+            mapper.hear(event)
+        articulation = mapper.push(frames)
+        if self._frozen is not None:
+            articulation = articulation._replace(speaker=[None if s == UNNAMED else s for s in articulation.speaker])
+        return Results(frames, articulation, events)
+
+    def _frames(self, sound: Sound) -> Iterator[Frames]:
+        if isinstance(sound, Samples):
+            step = max(1, round(BLOCK_SECONDS * sound.rate))
+            blocks = (sound.values[start : start + step] for start in range(0, len(sound.values), step))
+            yield from self._front_end(blocks, sound.rate, sound.values.shape[1])
+        else:
+            with AudioFile(os.fspath(sound)) as file:
+                yield from self._front_end(file.blocks(BLOCK_SECONDS), file.rate, file.channels)
+
+    def _front_end(self, blocks: Iterable[np.ndarray], rate: int, channels: int) -> Iterator[Frames]:
+        conditioner, front_end = Conditioner(rate, channels, self.settings.channel_index), FrontEnd()
+        for block in blocks:
+            yield front_end.push(conditioner.push(block))
+        yield np.concatenate([front_end.push(conditioner.flush()), front_end.flush()], dtype=FRAME)
+
+    def _attributed(self, sound: Sound, mapper: Mapper) -> Iterator[Frames]:
+        """The frames, cut where turns begin, with the mapper told beforehand whose each piece is."""
+        turns: list[Turn] = []
+        if self.voices() and not self.settings.speaker:
+            identifier = self._identifier()
+            events = [event for frames in self._frames(sound) for event in _turns(identifier.push(frames))]
+            turns = events + _turns(identifier.flush())
+        starts = np.array([turn.start for turn in turns[1:]], int)
+        names = [turn.name for turn in turns] or [self.settings.speaker]
+        for frames in self._frames(sound):
+            owners = np.searchsorted(starts, frames["index"], side="right")
+            for first, end in pairwise([*np.unique(owners, return_index=True)[1], len(frames)]):
+                mapper.speaker = names[owners[first]] or UNNAMED
+                yield frames[first:end]
+
+
+def _turns(events: Iterable[Guess | Turn]) -> list[Turn]:
+    return [event for event in events if isinstance(event, Turn)]
+
+
+def timed_turns(events: Iterable[Guess | Turn]) -> list[TimedTurn]:
+    return [
+        TimedTurn(*speaker_messages.turn_seconds(turn), turn.name, float(turn.confidence)) for turn in _turns(events)
+    ]
+
+
+def analyze(
+    audio: str | os.PathLike[str] | np.ndarray, rate: int = RATE, *, two_pass: bool = False, **settings: Any
+) -> Analysis:
+    """Analyse a file, or samples at `rate`, with no daemon. Keywords override settings, as in `adapt=False`.
+
+    Samples are (samples,) or (samples, channels): floats with full scale at 1, or integers at their type's.
+    """
+    sound = audio if isinstance(audio, str | os.PathLike) else Samples(_checked(np.asarray(audio)), rate)
+    analyser = Analyser(load_settings(**settings))
+    if two_pass:
+        analyser = analyser.frozen_at(analyser.first_pass([sound]))
+    return analyser.analysis(sound)
+
+
+def _checked(values: np.ndarray) -> np.ndarray:
+    if values.ndim not in (1, 2) or (values.dtype.kind != "f" and values.dtype not in INTEGER_SCALES):
+        raise TractdError("samples must be floats, uint8, int16 or int32, shaped (samples,) or (samples, channels)")
+    return values[:, None] if values.ndim == 1 else values

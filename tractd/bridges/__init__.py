@@ -1,0 +1,1 @@
+"""Adapters between tractd and other programs' protocols."""

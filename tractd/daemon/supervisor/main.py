@@ -1,0 +1,219 @@
+"""The supervisor: keeps the workers running, answers requests, publishes the status and talks to systemd."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+import msgspec
+import zmq
+from msgspec import UNSET, structs
+
+from tractd import system
+from tractd.config.settings import Settings
+from tractd.config.sockets import DaemonSockets
+from tractd.daemon import wire
+from tractd.daemon.log import ProblemLog, log
+from tractd.daemon.supervisor.publisher import Publisher
+from tractd.daemon.supervisor.reloading import check_models, check_reload
+from tractd.daemon.supervisor.store_writer import StoreWriter
+from tractd.daemon.supervisor.worker_pool import WorkerPool
+from tractd.errors import TractdError
+from tractd.names import clean_name
+from tractd.profiles import store_requests
+from tractd.profiles.store import Store
+from tractd.protocol.control import MOST_REQUEST_BYTES, AskStatus, Override, Reply
+from tractd.protocol.messages import VERSION, Status
+
+TICK_MS = 250  # a worker's death wakes the loop at once; this is for the frozen ones
+DRAIN_SECONDS = 2.0  # after a signal
+BACKLOG_SECONDS = 60.0  # after the end of a fast pipe
+EXIT_SECONDS = 1.5
+
+
+def run(read_settings: Callable[[], Settings], wait_for_device: bool = False) -> None:
+    """Run the daemon until a signal or the end of its input. SIGHUP calls `read_settings` again."""
+    os.umask(0o077)
+    with ExitStack() as stack:
+        Supervisor(read_settings, wait_for_device, stack).run()
+
+
+class Supervisor:
+    def __init__(self, read_settings: Callable[[], Settings], wait_for_device: bool, stack: ExitStack) -> None:
+        self._read_settings = read_settings
+        self._signals: set[int] = set()
+        self._ends_with_terminal = system.has_terminal() and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN  # nohup
+        self._alarm, bell = (stack.enter_context(end) for end in socket.socketpair())
+        bell.setblocking(False)
+        signal.set_wakeup_fd(bell.fileno(), warn_on_full_buffer=False)
+        stack.callback(signal.set_wakeup_fd, -1)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP, signal.SIGCHLD):
+            signal.signal(number, lambda number, _: self._signals.add(number))
+
+        settings = read_settings()
+        check_models(settings, Settings())
+        sockets = DaemonSockets(settings)
+        refusal = "a daemon is already running on this profile store; stop it, or set TRACTD_STATE_DIR for a second one"
+        stack.enter_context(system.lock(sockets.folder / "lock", refusal))
+        self._publisher = stack.enter_context(closing(Publisher(settings, sockets)))
+        context = zmq.Context()
+        stack.callback(context.destroy, 500)
+        self._reports, self._control = context.socket(zmq.PULL), context.socket(zmq.ROUTER)
+        self._control.maxmsgsize = MOST_REQUEST_BYTES
+        self._reports.bind(sockets.reports)
+        self._control.bind(sockets.control)
+        self._poller = zmq.Poller()
+        for source in (self._alarm, self._reports, self._control):
+            self._poller.register(source, zmq.POLLIN)
+
+        self._writer = StoreWriter(Store(settings.store_path), wake=lambda: bell.send(b"\0"))
+        self._pool = WorkerPool(settings, sockets, context, wait_for_device)
+        self._bad_reload: str | None = None
+        self._problem_log = ProblemLog()
+        self._latency_ms: float | None = None
+        self._next_status = time.monotonic() + 1
+        self._ready = False
+
+    def run(self) -> None:
+        pool = self._pool
+        try:
+            pool.supervise()
+            while not (self._must_stop() or pool.input_ended):
+                self._serve(TICK_MS)
+                if pool.any_exited():
+                    self._take_reports(wait_ms=20)  # its last report may still be on its way
+                pool.supervise()
+                if signal.SIGHUP in self._signals:
+                    self._reload()
+                if signal.SIGTSTP in self._signals:
+                    self._signals.remove(signal.SIGTSTP)
+                    pool.suspend()
+                self._report()
+            system.notify("STOPPING=1")
+            if pool.input_ended:
+                self._serve_until(lambda: pool.has_drained() or self._must_stop(), BACKLOG_SECONDS)
+            pool.stop_input()
+            self._serve_until(pool.has_drained, DRAIN_SECONDS)
+        finally:
+            pool.ask_all_to_stop()
+            self._serve_until(pool.all_exited, EXIT_SECONDS)
+            pool.kill_all()
+            self._writer.close(seconds=10)
+            self._answer_changes()
+
+    def _must_stop(self) -> bool:
+        return bool(self._signals & {signal.SIGINT, signal.SIGTERM})
+
+    def _serve_until(self, condition: Callable[[], bool], seconds: float) -> None:
+        """The condition is looked at again once late reports are in."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            if condition():
+                self._take_reports(wait_ms=20)
+                if condition():
+                    return
+            self._serve(50)
+
+    def _serve(self, wait_ms: int) -> None:
+        ready = dict(self._poller.poll(wait_ms))
+        if self._alarm.fileno() in ready:
+            self._alarm.recv(4096)
+        self._take_reports()
+        if self._control in ready:
+            *ticket, body = self._control.recv_multipart()
+            self._answer(ticket, body)
+        self._answer_changes()
+
+    def _take_reports(self, wait_ms: int = 0) -> None:
+        deadline = time.monotonic() + wait_ms / 1000
+        while self._reports.poll(max(0, round(1000 * (deadline - time.monotonic())))):
+            match report := _decode_report(self._reports.recv()):
+                case wire.Heartbeat():
+                    self._pool.record(report)
+                case wire.Stale():
+                    self._pool.evidence_is_stale()
+                case store_requests.Learn():
+                    self._writer.submit(report)
+
+    def _answer(self, ticket: list[bytes], body: bytes) -> None:
+        try:
+            match request := _decode_request(body):
+                case AskStatus():
+                    self._reply(ticket, Reply(status=self._status()))
+                case Override():
+                    self._override(request)
+                    self._reply(ticket, Reply())
+                case _:
+                    self._writer.submit(request, ticket)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            self._reply(ticket, Reply(f"malformed request ({error}); restart the daemon if tractd was upgraded"))
+        except TractdError as error:
+            self._reply(ticket, Reply(str(error)))
+
+    def _answer_changes(self) -> None:
+        while not self._writer.done.empty():
+            ticket, change, error = self._writer.done.get()
+            self._pool.tell_stages(wire.Refresh())
+            chosen = None if error else self._pool.settings.speaker
+            if (
+                isinstance(change, store_requests.Rename | store_requests.Forget)
+                and chosen
+                and clean_name(change.name) == chosen
+            ):
+                self._override(Override(speaker=change.new_name if isinstance(change, store_requests.Rename) else None))
+            self._reply(ticket, Reply(error))
+
+    def _reply(self, ticket: list[bytes], reply: Reply) -> None:
+        self._control.send_multipart([*ticket, msgspec.msgpack.encode(reply)])
+
+    def _override(self, override: Override) -> None:
+        settings = self._pool.settings
+        if override.speaker is not UNSET:
+            settings = structs.replace(settings, speaker=clean_name(override.speaker) if override.speaker else "")
+        if override.adapt is not UNSET:
+            settings = structs.replace(settings, adapt=override.adapt)
+        self._pool.apply(settings)
+
+    def _reload(self) -> None:
+        self._signals.remove(signal.SIGHUP)
+        if self._ends_with_terminal and not system.has_terminal():  # a real hang-up: do not go on listening unseen
+            self._signals.add(signal.SIGTERM)
+            return
+        system.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+        try:
+            settings = self._read_settings()
+            check_reload(settings, self._pool.settings)
+        except TractdError as error:
+            self._bad_reload = f"the reload failed and the old settings stay: {error}"
+        else:
+            self._bad_reload = None
+            self._pool.apply(settings)
+            log.info("settings reloaded")
+        system.notify("READY=1")
+
+    def _status(self) -> Status:
+        pool = self._pool
+        problems = dict.fromkeys(filter(None, [*pool.problems(), self._writer.problem, self._bad_reload]))
+        return Status(
+            VERSION, time.time(), pool.input, pool.dropped, self._latency_ms, pool.workers(), list(problems),
+            pool.settings.adapt, pool.settings.speaker or None, self._publisher.endpoint,
+        )  # fmt: skip
+
+    def _report(self) -> None:
+        if not self._ready and self._pool.input != "starting":  # a missing microphone is waited for, not failed on
+            self._ready = True
+            log.info("publishing on %s", self._publisher.endpoint)
+            system.notify("READY=1")
+        if (now := time.monotonic()) >= self._next_status:
+            self._next_status = max(self._next_status + 1, now + 0.5)
+            self._latency_ms, self._pool.latency_ms = self._pool.latency_ms, None
+            status = self._status()
+            self._publisher.publish(status)
+            self._problem_log.update(status.problems)
+            system.notify("WATCHDOG=1", f"STATUS={status.problems[0] if status.problems else status.input}")
+
+
+_decode_report = msgspec.msgpack.Decoder(wire.Report).decode
+_decode_request = msgspec.msgpack.Decoder(store_requests.Change | AskStatus | Override).decode

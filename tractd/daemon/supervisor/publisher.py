@@ -1,0 +1,120 @@
+"""The public endpoint: who may connect to it, and the thread that passes the workers' messages on."""
+
+import ipaddress
+import threading
+from pathlib import Path
+from typing import IO
+
+import msgspec
+import zmq
+from zmq.utils import z85
+
+from tractd import system
+from tractd.config.settings import Settings
+from tractd.config.sockets import DaemonSockets, ipc, public_endpoint, short_name
+from tractd.errors import TractdError
+from tractd.protocol.keys import read_key_pair, server_key_path
+from tractd.protocol.messages import Message
+
+QUEUED_MESSAGES = 10_000  # 47 s for each subscriber; a slower one loses the newest and holds up nobody
+LONGEST_SUBSCRIPTION_BYTES = 4096
+LINGER_MS = 1000
+ZERO_COPY_RECEIVE = 10  # libzmq's ZMQ_ZERO_COPY_RECV, which pyzmq names only in draft builds
+
+
+def check_endpoint(settings: Settings) -> None:
+    """Features can be turned back into speech, so nothing goes beyond this machine unencrypted."""
+    if not settings.endpoint.startswith("tcp://"):
+        return
+    if settings.allowed_keys:
+        read_key_pair(server_key_path())
+    elif not _is_loopback(settings.endpoint.removeprefix("tcp://").rpartition(":")[0].strip("[]")):
+        raise TractdError(f"{settings.endpoint} is beyond loopback and needs allowed_keys; see `tractd keys --help`")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+class Publisher:
+    def __init__(self, settings: Settings, sockets: DaemonSockets) -> None:
+        check_endpoint(settings)
+        self.endpoint = public_endpoint(settings)
+        self._context = zmq.Context()
+        self._context.set(ZERO_COPY_RECEIVE, 0)  # or each message queued for a stalled subscriber pins an 8 kB buffer
+        self._lock: IO[bytes] | None = None
+        self._path: Path | None = None
+        self._public = self._context.socket(zmq.PUB)
+        self._public.sndhwm, self._public.maxmsgsize = QUEUED_MESSAGES, LONGEST_SUBSCRIPTION_BYTES
+        self._public.bind(sockets.stream)  # first, since options apply to later binds only
+        try:
+            self._public.bind(self._claim_path() if self.endpoint.startswith("ipc://") else self._guard_tcp(settings))
+        except zmq.ZMQError as error:
+            reason = zmq.strerror(error.errno or 0)
+            raise TractdError(f"cannot publish on {self.endpoint}: {reason}; choose another --endpoint") from error
+        self._outbox = self._context.socket(zmq.PULL)
+        self._outbox.bind(sockets.outbox)
+        self._own = self._context.socket(zmq.PUSH)
+        self._own.connect(sockets.outbox)
+        self._brake = self._context.socket(zmq.PAIR)
+        self._brake.bind("inproc://brake")
+        self._thread = threading.Thread(target=self._forward, daemon=True)
+        self._thread.start()
+
+    def publish(self, message: Message) -> None:
+        self._own.send_multipart([message.topic.encode(), msgspec.json.encode(message)])
+
+    def close(self) -> None:
+        """Deliver all that has been published to the subscribers that keep up."""
+        self._brake.send(b"TERMINATE")
+        self._thread.join()
+        while self._outbox.poll(50):
+            self._public.send_multipart(self._outbox.recv_multipart())
+        self._public.close(LINGER_MS)
+        for socket in (self._outbox, self._own, self._brake):
+            socket.close(0)
+        self._context.term()
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+    def _forward(self) -> None:
+        with self._context.socket(zmq.PAIR) as brake:
+            brake.connect("inproc://brake")
+            zmq.proxy_steerable(self._outbox, self._public, None, brake)
+
+    def _claim_path(self) -> str:
+        """ZeroMQ would replace whatever is at the path, be it another daemon's socket or somebody's file."""
+        path = Path(self.endpoint.removeprefix("ipc://"))
+        taken = f"another program is already publishing on {self.endpoint}; stop it, or choose another --endpoint"
+        self._lock = system.lock(system.runtime_folder() / f"{short_name(path)}.lock", taken)
+        if path.is_symlink() or (path.exists() and not path.is_socket()):
+            raise TractdError(f"{path} exists and is not a socket; choose another --endpoint")
+        if system.is_listening(path):
+            raise TractdError(taken)
+        self._path = path
+        return ipc(path)
+
+    def _guard_tcp(self, settings: Settings) -> str:
+        if settings.allowed_keys:
+            gate = self._context.socket(zmq.REP)
+            gate.bind("inproc://zeromq.zap.01")
+            allowed = {z85.decode(key.encode()) for key in settings.allowed_keys}
+            threading.Thread(target=_admit, args=(gate, allowed), daemon=True).start()
+            self._public.curve_secretkey = read_key_pair(server_key_path())[1]
+            self._public.curve_server = True
+        self._public.ipv6 = "[" in self.endpoint
+        return self.endpoint.replace("//localhost:", "//127.0.0.1:")
+
+
+def _admit(gate: zmq.Socket, allowed: set[bytes]) -> None:
+    """Answer ZeroMQ's authentication requests (RFC 27) until the context ends."""
+    try:
+        while True:
+            version, request, *_, mechanism, key = gate.recv_multipart()
+            verdict = b"200" if mechanism == b"CURVE" and key in allowed else b"400"
+            gate.send_multipart([version, request, verdict, b"", b"", b""])
+    except zmq.ContextTerminated:
+        gate.close(0)

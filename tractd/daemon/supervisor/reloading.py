@@ -1,0 +1,28 @@
+"""Checks that keep settings which cannot work from reaching the workers."""
+
+from tractd.config.settings import Settings
+from tractd.daemon.supervisor.worker_pool import RESTART_FOR
+from tractd.errors import TractdError
+
+FIXED = ("endpoint", "allowed_keys", "state_dir")  # subscribers and commands are attached to these
+
+
+def check_models(new: Settings, old: Settings) -> None:
+    """Load the models that the new settings change. With the bundled ones, the supervisor never imports numpy."""
+    if new.changed_from(old) & (RESTART_FOR["identifier"] | RESTART_FOR["mapper"]):
+        from tractd.profiles.loading import Models
+
+        Models(new).of("identifier")
+        Models(new).of("mapper")
+
+
+def check_reload(new: Settings, old: Settings) -> None:
+    changed = new.changed_from(old)
+    fixed = [key for key in FIXED if key in changed]
+    if "input" in changed and {new.source, old.source} != {"device"}:
+        fixed.append("input")
+    if "channel" in changed and new.source != "device":
+        fixed.append("channel")
+    if fixed:
+        raise TractdError(f"{fixed[0]} cannot change while the daemon runs; restart it")
+    check_models(new, old)

@@ -1,0 +1,177 @@
+"""The worker pool: starts the workers, replaces those that die or freeze, and stops them in order."""
+
+import os
+import secrets
+import signal
+import subprocess
+import time
+
+import msgspec
+import zmq
+
+from tractd.config.settings import Settings
+from tractd.config.sockets import DaemonSockets
+from tractd.daemon import wire
+from tractd.daemon.log import log
+from tractd.daemon.supervisor.worker_process import WorkerProcess
+from tractd.errors import TractdError
+from tractd.protocol.messages import InputState, Worker
+
+RETRY_INPUT_SECONDS = 2.0  # each try is a new process, the only way to a fresh list of devices
+
+RESTART_FOR: dict[wire.Role, set[str]] = {
+    "capture": {"input", "channel", "buffer_ms"},
+    "mapper": {"reference"},
+    "identifier": {"background", "method", "neighbours"},
+}
+
+
+class WorkerPool:
+    def __init__(self, settings: Settings, sockets: DaemonSockets, context: zmq.Context, wait_for_device: bool) -> None:
+        self.settings = settings
+        self.input: InputState = "starting"
+        self.dropped = 0
+        self.latency_ms: float | None = None
+        self.input_ended = False
+        self._workers = {role: WorkerProcess(role) for role in RESTART_FOR}
+        self._capture = self._workers["capture"]
+        self._rederiver = WorkerProcess("rederive")
+        self._stale = False
+        self._problems: dict[wire.Role, str | None] = {}
+        self._position = wire.InputPosition()
+        self._run_id = secrets.token_hex(3)
+        self._has_listened = wait_for_device  # from then on, trouble with the input is waited out
+        self._inboxes = [context.socket(zmq.PUSH) for _ in range(2)]
+        for inbox, role in zip(self._inboxes, ("mapper", "identifier"), strict=True):
+            inbox.linger = 0
+            inbox.connect(sockets.inbox(role))
+
+    def workers(self) -> dict[str, Worker]:
+        return {role: Worker(worker.pid, max(0, worker.starts - 1)) for role, worker in self._workers.items()}
+
+    def problems(self) -> list[str]:
+        looping = [f"{role} keeps crashing; the log says why" for role, c in self._workers.items() if c.crash_looping]
+        return [*filter(None, self._problems.values()), *looping]
+
+    def record(self, heartbeat: wire.Heartbeat) -> None:
+        worker = self._workers.get(heartbeat.role, self._rederiver)
+        if heartbeat.pid != worker.state.pid:
+            return
+        worker.record(heartbeat)
+        self.dropped += heartbeat.dropped
+        if heartbeat.latency_ms is not None:
+            self.latency_ms = max(self.latency_ms or 0, round(heartbeat.latency_ms, 1))
+        self._position = heartbeat.position or self._position
+        if not heartbeat.leaving and (
+            heartbeat.input or worker is not self._capture
+        ):  # a new capture knows nothing yet
+            self._problems[heartbeat.role] = heartbeat.problem
+            self.input = heartbeat.input or self.input
+            self._has_listened |= heartbeat.input in ("listening", "silent")
+
+    def evidence_is_stale(self) -> None:
+        self._stale = True
+
+    def tell_stages(self, order: wire.Refresh | wire.Apply) -> None:
+        for inbox in self._inboxes:
+            try:
+                inbox.send(msgspec.msgpack.encode(order), zmq.NOBLOCK)
+            except zmq.Again:  # it has long been down, and reads everything afresh when it starts
+                continue
+
+    def apply(self, settings: Settings) -> None:
+        """Put new settings in force, restarting only the workers that cannot do without."""
+        changed = settings.changed_from(self.settings)
+        self.settings = settings
+        self.tell_stages(wire.Apply(settings))
+        for role, worker in self._workers.items():
+            if changed & RESTART_FOR[role]:
+                worker.replacing, worker.start_at = True, 0.0
+                worker.signal(signal.SIGTERM)
+
+    def any_exited(self) -> bool:
+        return any(worker.has_exited() for worker in self._running())
+
+    def supervise(self) -> None:
+        """Reap the workers that have exited or frozen, and start those that are due."""
+        for worker in self._running():
+            if worker.has_exited() or worker.is_frozen():
+                self._handle_exit(worker)
+        for worker in self._workers.values():
+            if not (worker.process or self.input_ended) and time.monotonic() >= worker.start_at:
+                self._start(worker)
+        if self._stale and not self._rederiver.process:
+            self._stale = False
+            self._start(self._rederiver)
+
+    def suspend(self) -> None:
+        """Ctrl-Z: stop listening, and stop this process too, until it is continued."""
+        for worker in self._running():
+            worker.signal(signal.SIGSTOP)
+        os.kill(os.getpid(), signal.SIGSTOP)
+        for worker in self._running():
+            worker.signal(signal.SIGCONT)
+            worker.record(worker.state)
+
+    def stop_input(self) -> None:
+        self._capture.signal(signal.SIGTERM)
+
+    def has_drained(self) -> bool:
+        """Whether capture has ended, and all that it sent has been published."""
+        if self._capture.process and not self._capture.has_exited():
+            return False
+        last = self._capture.state.finished
+        alive = [worker for worker in self._workers.values() if worker.process and not worker.has_exited()]
+        return not last or all(worker.state.finished == last for worker in alive)
+
+    def ask_all_to_stop(self) -> None:
+        for worker in self._running():
+            worker.signal(signal.SIGTERM)
+
+    def all_exited(self) -> bool:
+        return all(worker.has_exited() for worker in self._running())
+
+    def kill_all(self) -> None:
+        for worker in self._running():
+            worker.reap()
+
+    def _running(self) -> list[WorkerProcess]:
+        return [worker for worker in (*self._workers.values(), self._rederiver) if worker.process]
+
+    def _start(self, worker: WorkerProcess) -> None:
+        stream = f"{self._run_id}-{worker.starts:07d}"
+        reads_pipe = worker is self._capture and self.settings.source == "pipe"
+        assignment = wire.Assignment(worker.role, os.getpid(), self.settings, stream, self._position)
+        worker.start(assignment, None if reads_pipe else subprocess.DEVNULL)
+
+    def _handle_exit(self, worker: WorkerProcess) -> None:
+        frozen, status, state = not worker.has_exited(), worker.reap(), worker.state
+        if worker is self._rederiver:
+            self._problems[worker.role] = state.problem
+        if worker is self._rederiver or worker.replacing:
+            return
+        if worker is self._capture and self._capture_ended(status, state.if_frozen if frozen else None):
+            return
+        if status == wire.EXIT_FATAL and worker.starts == 1:
+            raise TractdError(state.problem)
+        log.warning("%s %s; starting it again", worker.role, "froze" if frozen else f"ended with status {status}")
+        if state.leaving:
+            self._problems[worker.role] = state.problem
+        worker.back_off()
+
+    def _capture_ended(self, status: int, if_frozen: str | None) -> bool:
+        """Deal with an end of capture that was no crash, or return False."""
+        state = self._capture.state
+        if status == wire.EXIT_END_OF_INPUT:
+            self.input_ended = True
+        elif status == wire.EXIT_FATAL and (self._capture.starts == 1 or self.settings.source != "device"):
+            raise TractdError(state.problem)
+        elif status == wire.EXIT_INPUT_LOST and self.settings.input and not self._has_listened:
+            raise TractdError(state.problem)  # more likely misspelt than unplugged
+        elif status in (wire.EXIT_INPUT_LOST, wire.EXIT_FATAL) or if_frozen:
+            self.input = state.input or ("stalled" if if_frozen else "absent")
+            self._problems["capture"] = if_frozen or state.problem
+            self._capture.start_at = time.monotonic() + (0 if state.finished else RETRY_INPUT_SECONDS)
+        else:
+            return False
+        return True

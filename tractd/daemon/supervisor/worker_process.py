@@ -1,0 +1,83 @@
+"""One worker process as the supervisor sees it: its last heartbeat, and its back-off after crashes."""
+
+import os
+import subprocess
+import sys
+import time
+
+import msgspec
+
+from tractd.daemon import wire
+from tractd.system import SINGLE_THREADED
+
+STARTING_SECONDS = 20.0  # until its first heartbeat
+STEADY_SECONDS = 10.0  # a worker that lived this long was not in a crash loop
+FREE_RESTARTS = 2  # then each waits twice as long as the one before
+FIRST_DELAY_SECONDS = 0.5
+LONGEST_DELAY_SECONDS = 30.0
+
+
+class WorkerProcess:
+    def __init__(self, role: wire.Role) -> None:
+        self.role = role
+        self.process: subprocess.Popen[bytes] | None = None
+        self.starts = 0
+        self.state = wire.Heartbeat(role, 0)
+        self.start_at = 0.0
+        self.replacing = False  # it was asked to stop, to start again with new settings
+        self._started_at = self._frozen_at = 0.0
+        self._crashes = 0
+
+    @property
+    def pid(self) -> int | None:
+        return self.process.pid if self.process else None
+
+    @property
+    def crash_looping(self) -> bool:
+        return self._crashes > FREE_RESTARTS and not (self.process and self._age() > STEADY_SECONDS)
+
+    def start(self, assignment: wire.Assignment, stdin: int | None) -> None:
+        """Its own process group keeps Ctrl-C from it, so that the supervisor can stop the workers in order."""
+        variables = {
+            **os.environ,
+            **SINGLE_THREADED,
+            wire.ASSIGNMENT_VARIABLE: msgspec.json.encode(assignment).decode(),
+        }
+        variables.pop("NOTIFY_SOCKET", None)
+        command = [sys.executable, "-P", "-m", "tractd.daemon.workers", self.role]
+        self.process = subprocess.Popen(command, stdin=stdin, env=variables, process_group=0)
+        self.starts += 1
+        self.state = wire.Heartbeat(self.role, self.process.pid)
+        self.replacing = False
+        self._started_at = time.monotonic()
+        self._frozen_at = self._started_at + STARTING_SECONDS
+
+    def record(self, heartbeat: wire.Heartbeat) -> None:
+        self.state, self._frozen_at = heartbeat, time.monotonic() + heartbeat.timeout_seconds
+
+    def is_frozen(self) -> bool:
+        return self.process is not None and time.monotonic() > self._frozen_at
+
+    def has_exited(self) -> bool:
+        return self.process is not None and self.process.poll() is not None
+
+    def reap(self) -> int:
+        """Kill it if need be, and return its exit status."""
+        assert self.process
+        self.process.kill()
+        status, self.process = self.process.wait(), None
+        return status
+
+    def signal(self, number: int) -> None:
+        if self.process:
+            self.process.send_signal(number)
+
+    def back_off(self) -> None:
+        """Put off the next start after a crash, if crashes come in a row."""
+        self._crashes = 1 if self._age() > STEADY_SECONDS else self._crashes + 1
+        if (excess := self._crashes - FREE_RESTARTS) > 0:
+            delay = min(FIRST_DELAY_SECONDS * 2 ** min(excess - 1, 10), LONGEST_DELAY_SECONDS)
+            self.start_at = time.monotonic() + delay
+
+    def _age(self) -> float:
+        return time.monotonic() - self._started_at

@@ -1,0 +1,5 @@
+"""A worker process, as the supervisor starts it."""
+
+from tractd.daemon.workers.worker import main
+
+main()

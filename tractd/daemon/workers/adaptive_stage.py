@@ -1,0 +1,83 @@
+"""The receive loop that the mapper's and the identifier's processes share."""
+
+import time
+
+import msgspec
+import zmq
+
+from tractd.config.settings import Settings
+from tractd.daemon import wire
+from tractd.daemon.workers.profile_sync import ProfileSync
+from tractd.daemon.workers.worker import Worker
+from tractd.models.contracts import Learner
+from tractd.profiles import loading
+from tractd.profiles.store_requests import Stage
+
+SAVE_SECONDS = 15.0  # the most learning that a crash can lose
+IDLE_MS = 100
+
+
+class LearningProcess:
+    def __init__(self, worker: Worker, models: loading.Models, stage: Stage, learner: Learner) -> None:
+        self.worker = worker
+        self.stream = ""
+        self._inbox = worker.socket(zmq.PULL)
+        self._inbox.rcvtimeo = IDLE_MS
+        self._inbox.bind(worker.sockets.inbox(stage))
+        self.profiles = ProfileSync(worker, models, stage, learner)
+
+    def run(self) -> None:
+        worker, decode = self.worker, msgspec.msgpack.Decoder(wire.Order).decode
+        next_save = time.monotonic() + SAVE_SECONDS
+        self.apply(worker.settings)
+        worker.heartbeat()
+        while not worker.stopping:
+            if worker.heartbeat_is_due():
+                worker.heartbeat()
+                if time.monotonic() >= next_save:
+                    next_save = time.monotonic() + SAVE_SECONDS
+                    self.profiles.save()
+                    if worker.state.problem:  # the store may have been mended
+                        self.profiles.refresh()
+            try:
+                order = decode(self._inbox.recv())
+            except zmq.Again:
+                order = None
+            self.profiles.catch_up()
+            self._obey(order)
+        self.flush()
+        self.profiles.save()
+
+    def _obey(self, order: wire.Order | None) -> None:
+        if isinstance(order, wire.Block | wire.Decisions):
+            if order.stream > self.stream:
+                self.flush()
+                self.stream = order.stream
+            if order.stream == self.stream:
+                self.receive(order)
+        elif isinstance(order, wire.Refresh):
+            self.profiles.refresh()
+        elif isinstance(order, wire.Apply):
+            self.apply(order.settings)
+        else:
+            self.idle()
+
+    def finish(self) -> None:
+        """The stream's last block is in."""
+        self.flush()
+        self.worker.state.finished = self.stream
+        self.worker.heartbeat()
+
+    def apply(self, settings: Settings) -> None:
+        """Take up the settings that may change while it runs."""
+        raise NotImplementedError
+
+    def receive(self, order: wire.Block | wire.Decisions) -> None:
+        raise NotImplementedError
+
+    def flush(self) -> None:
+        """Publish whatever the present stream still owes."""
+        raise NotImplementedError
+
+    def idle(self) -> None:
+        """Nothing has arrived for a moment."""

@@ -1,0 +1,54 @@
+"""The identifier's process: frames in, names out."""
+
+import numpy as np
+
+from tractd.config.settings import Settings
+from tractd.daemon import wire
+from tractd.daemon.log import log
+from tractd.daemon.workers.adaptive_stage import LearningProcess
+from tractd.daemon.workers.worker import Worker
+from tractd.dsp.frames import FRAME
+from tractd.models.contracts import Guess, Turn
+from tractd.models.speakers import Identifier
+from tractd.profiles.loading import Models
+from tractd.protocol import speaker_messages
+
+
+def run(worker: Worker) -> None:
+    IdentifierProcess(worker).run()
+
+
+class IdentifierProcess(LearningProcess):
+    def __init__(self, worker: Worker) -> None:
+        models = Models(worker.settings)
+        self._identifier = Identifier(models.speakers)
+        self._mapper = worker.queue_to("mapper")
+        self._origin, self._heard, self._log_names = 0.0, -1, False
+        super().__init__(worker, models, "identifier", self._identifier)
+
+    def apply(self, settings: Settings) -> None:
+        self._identifier.adapt, self._identifier.threshold = settings.adapt, settings.threshold
+        self._log_names = settings.log_names
+
+    def receive(self, order: wire.Block | wire.Decisions) -> None:
+        assert isinstance(order, wire.Block)
+        frames = np.frombuffer(order.frames, FRAME)
+        self._origin = order.origin
+        if len(frames):
+            self._heard = int(frames["index"][-1])
+            self._tell(self._identifier.push(frames))
+        if order.last:
+            self.finish()
+
+    def flush(self) -> None:
+        if self.stream:
+            self._tell(self._identifier.flush(), last=True)
+
+    def _tell(self, events: list[Guess | Turn], last: bool = False) -> None:
+        pairs = [(None, event) if isinstance(event, Turn) else (event, None) for event in events]
+        self._mapper.send(wire.Decisions(self.stream, self._heard, list(pairs), last))
+        self.worker.publish(speaker_messages.message(event, self.stream, self._origin) for event in events)
+        for _, turn in pairs:
+            if turn and self._log_names:
+                start, end = speaker_messages.turn_seconds(turn)
+                log.info("%s spoke for %.1f s", turn.name or "a stranger", end - start)

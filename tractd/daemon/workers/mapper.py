@@ -1,0 +1,78 @@
+"""The mapper's process: frames and names in, articulation out."""
+
+import time
+from collections import deque
+
+import numpy as np
+
+from tractd.config.settings import Settings
+from tractd.daemon import wire
+from tractd.daemon.log import log
+from tractd.daemon.workers.adaptive_stage import LearningProcess
+from tractd.daemon.workers.worker import Worker
+from tractd.dsp.frames import FRAME, Frames
+from tractd.models.articulation import DELAY_FRAMES, Mapper
+from tractd.profiles.loading import Models
+from tractd.protocol import encoding
+
+BACKLOG_FRAMES = 20  # only input that runs ahead of the clock comes in blocks this long
+WAIT_SECONDS = 0.5
+
+
+def run(worker: Worker) -> None:
+    worker.heartbeat(timeout_seconds=wire.COMPILING_SECONDS)
+    MapperProcess(worker).run()
+
+
+class MapperProcess(LearningProcess):
+    """A live frame is mapped at once. A backlog waits for the identifier, so that a fast pipe is repeatable too."""
+
+    def __init__(self, worker: Worker) -> None:
+        models = Models(worker.settings)
+        self._mapper = Mapper(models.reference)
+        self._encode = encoding.ArticulationEncoder(models.reference.channels)
+        self._waiting: deque[tuple[Frames, float]] = deque()
+        self._identified = -1  # the last frame that the identifier has heard
+        self._give_up_at: float | None = None
+        self._ended: set[type] = set()
+        super().__init__(worker, models, "mapper", self._mapper)
+        if worker.settings.speaker and not self.profiles.knows(worker.settings.speaker):
+            log.warning("the chosen speaker has no profile, so nothing learned is kept; check `tractd speakers`")
+
+    def apply(self, settings: Settings) -> None:
+        self._mapper.adapt, self._mapper.speaker = settings.adapt, settings.speaker or None
+
+    def receive(self, order: wire.Block | wire.Decisions) -> None:
+        if isinstance(order, wire.Decisions):
+            self._identified, self._give_up_at = order.heard, None
+            for event in (event for pair in order.events for event in pair if event):
+                self._mapper.hear(event)
+        elif order.frames:
+            self._waiting.append((np.frombuffer(order.frames, FRAME), order.origin))
+        self.idle()
+        if order.last:
+            self._ended.add(type(order))
+            if self._ended == {wire.Block, wire.Decisions}:
+                self.finish()
+
+    def idle(self) -> None:
+        while self._waiting and not self._must_wait(self._waiting[0][0]):
+            self._map(*self._waiting.popleft())
+
+    def flush(self) -> None:
+        while self._waiting:
+            self._map(*self._waiting.popleft())
+        self._mapper.flush()
+        self._identified, self._ended = -1, set()
+
+    def _must_wait(self, frames: Frames) -> bool:
+        if len(frames) < BACKLOG_FRAMES or frames["index"][-1] - DELAY_FRAMES < self._identified:
+            return False
+        self._give_up_at = self._give_up_at or time.monotonic() + WAIT_SECONDS
+        return time.monotonic() < self._give_up_at
+
+    def _map(self, frames: Frames, origin: float) -> None:
+        messages = self._encode(self._mapper.push(frames), self.stream, origin)
+        self.worker.publish(messages)
+        state = self.worker.state
+        state.latency_ms = max(state.latency_ms or 0, 1000 * (time.time() - origin - messages[-1].t))

@@ -1,0 +1,138 @@
+"""From a frame to a reference's inputs, and how much of a vowel it is. Importing this loads numba."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tractd.dsp.frames import FRAME, Frames
+from tractd.dsp.jit import inner, kernel
+from tractd.models.articulation.context import LAGS, STATICS
+from tractd.models.mixture import Floats
+
+DB_PER_NAT = 10 / math.log(10)
+FADE_DB = 0.15  # a frame: a vowel's loudness is remembered across a syllable, and forgotten across a pause
+DEEPEST_DB = 50.0  # anything further below the last vowel is just silence
+
+# Nasals and voiced closures blur F2. The geometric mean of its bandwidth and its expected error, brought to a man's
+# pitch, runs from clear to blurred over this range.
+BLUR_HZ, BLUR_PITCH_HZ, BLUR_PER_PITCH = (95.0, 175.0), 120.0, 0.4
+DOUBT_DB = (1.0, 4.0)  # a blurred frame as loud as any before it is a held vowel, and is believed
+SHUT_DB = (12.0, 24.0)  # from the quietest vowels to a closure
+VOWEL_DOUBT, VOWEL_DB = 0.3, 15.0  # frames past either of these teach nothing about a voice
+
+# An open mouth radiates from 400 to 3700 Hz: a nasal's murmur lies below that band, and a hiss above. Its level is the
+# frame's energy times the band's share of the mel spectrum that c1 to c13 stand for (26 filters, lifter 22).
+ORAL_FILTERS = (4, 19)
+_ORDERS = np.arange(1, STATICS)
+_TO_LOG_MEL = np.cos(np.outer(np.arange(26) + 0.5, _ORDERS) * np.pi / 26) / np.sqrt(13)
+_TO_LOG_MEL /= 1 + 11 * np.sin(_ORDERS * np.pi / 22)
+
+EAR = np.dtype(
+    [
+        ("cepstral", np.bool_),  # all speech is tracked, by its MFCC; otherwise voiced frames are, by their formants
+        ("last", np.int64),  # the last tracked frame's index; what follows is as of that frame
+        ("peak_db", float),  # the loudest so far, fading
+        ("past", float, (LAGS[-1] + 1, STATICS)),  # by lag
+        ("row", float, len(LAGS) * STATICS),  # the statics at each of LAGS, or log F1 to F3
+        ("doubt", float),  # from 0, a clear vowel, to 1, a consonant whose formants say little
+        ("radiating", float),  # from 0, a shut mouth, to 1
+        ("vowel", np.bool_),  # fit to learn a voice from
+    ],
+    align=True,
+)
+
+
+class Heard(NamedTuple):
+    """The tracked frames of one recording."""
+
+    places: NDArray[np.intp]  # (tracked,) in the recording
+    rows: Floats  # (tracked, 3 or 98)
+    vowel: NDArray[np.bool_]  # (tracked,)
+
+    @property
+    def vowel_places(self) -> NDArray[np.intp]:
+        return self.places[self.vowel]
+
+
+def new_ear(cepstral: bool) -> NDArray[Any]:
+    ears = np.zeros(1, EAR)
+    ears["cepstral"], ears["last"] = cepstral, -(2**40)
+    return ears
+
+
+def read_only(frames: Frames) -> Frames:
+    """The frames as the one type of array that the kernels are compiled for: as they come off a socket."""
+    flags = frames.flags
+    if flags.writeable or not (flags.c_contiguous and flags.aligned):
+        frames = frames.astype(FRAME)
+        frames.flags.writeable = False
+    return frames
+
+
+def listen(frames: Frames, cepstral: bool) -> Heard:
+    """Hear a whole recording."""
+    places = np.flatnonzero(frames["speech" if cepstral else "voiced"])
+    rows, vowel = np.empty((len(places), EAR["row"].shape[0] if cepstral else 3)), np.empty(len(places), bool)
+    _listen(read_only(frames), new_ear(cepstral), rows, vowel)
+    return Heard(places, rows, vowel)
+
+
+@kernel
+def _listen(frames: Frames, ears: NDArray[Any], rows: Floats, vowel: NDArray[np.bool_]) -> None:
+    ear, count = ears[0], 0
+    for i in range(len(frames)):
+        if hear(frames[i], ear):
+            for n in range(rows.shape[1]):
+                rows[count, n] = ear.row[n]
+            vowel[count] = ear.vowel
+            count += 1
+
+
+@inner
+def hear(frame: Any, ear: Any) -> bool:
+    """Whether the frame is tracked. If it is, `ear` then describes it."""
+    if not (frame.speech if ear.cepstral else frame.voiced):
+        return False
+    gap, level_db = frame["index"] - ear.last, _oral_db(frame.mfcc)
+    ear.last, ear.peak_db = frame["index"], max(level_db, ear.peak_db - FADE_DB * gap)
+    dip_db, blur = min(ear.peak_db - level_db, DEEPEST_DB), 0.0
+    if frame.voiced:
+        width_hz = math.sqrt(frame.spreads[1] * frame.bandwidths[1]) * (BLUR_PITCH_HZ / frame.f0) ** BLUR_PER_PITCH
+        blur = ramp(width_hz, BLUR_HZ)
+    ear.doubt = blur * ramp(dip_db, DOUBT_DB)
+    ear.radiating = (1 - blur) * (1 - ramp(dip_db, SHUT_DB))
+    ear.vowel = frame.voiced and ear.doubt < VOWEL_DOUBT and dip_db < VOWEL_DB
+
+    past, row = ear.past, ear.row
+    if ear.cepstral:
+        for n in range(STATICS):
+            present = frame.mfcc[n] if n else dip_db
+            for lag in range(len(past) - 1, -1, -1):  # where the past was not speech, the next speech stands in
+                past[lag, n] = past[lag - gap, n] if lag >= gap > 0 else present
+            for place in range(len(LAGS)):
+                row[place * STATICS + n] = past[LAGS[place], n]
+    else:
+        for n in range(3):
+            row[n] = math.log(np.float64(frame.formants[n]))
+    return True
+
+
+@inner
+def ramp(value: float, bounds: tuple[float, float]) -> float:
+    """From 0 at the first bound to 1 at the second."""
+    return min(max((value - bounds[0]) / (bounds[1] - bounds[0]), 0.0), 1.0)
+
+
+@inner
+def _oral_db(mfcc: Floats) -> float:
+    oral = whole = 0.0
+    for band in range(len(_TO_LOG_MEL)):
+        log_energy = 0.0
+        for n in range(STATICS - 1):
+            log_energy += _TO_LOG_MEL[band, n] * mfcc[n + 1]
+        energy = math.exp(log_energy)
+        whole += energy
+        oral += energy if ORAL_FILTERS[0] <= band < ORAL_FILTERS[1] else 0.0
+    return DB_PER_NAT * (mfcc[0] + math.log(oral / whole))

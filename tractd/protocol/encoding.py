@@ -1,0 +1,102 @@
+"""Frames and articulation as public messages, for the daemon and for `analyze` alike.
+
+Numbers are rounded well below their accuracy, which halves the JSON. That is compiled because a live frame finds the
+processor's caches cold, and then each call to numpy costs as much as all of the frame's arithmetic.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+from msgspec import UNSET
+
+from tractd.dsp.frames import FRAME, Frames, centre_seconds
+from tractd.dsp.jit import inner, kernel
+from tractd.protocol import messages
+from tractd.protocol.messages import VERSION
+
+if TYPE_CHECKING:
+    from tractd.models.articulation import Articulation
+
+MFCC = FRAME["mfcc"].shape[0]
+# A row of features is index, speech, voiced, level_db and f0, and then these.
+_CEPSTRA, _FORMANTS, _BANDWIDTHS, _AMPLITUDES, _END = 5, 5 + MFCC, 9 + MFCC, 13 + MFCC, 17 + MFCC
+
+
+def features(frames: Frames, stream: str, origin: float | None = None) -> list[messages.Features]:
+    """`origin` is the Unix time of the stream's start, for live messages."""
+    table = np.empty((len(frames), _END))
+    _tabulate(frames, table)
+    items = []
+    row: list[Any]
+    for row in table.tolist():
+        t = centre_seconds(frame := int(row[0]))
+        item = messages.Features(
+            VERSION, stream, frame, t, row[1] > 0, row[2] > 0, row[3], None, row[_CEPSTRA:_FORMANTS], None, None, None,
+            origin + t if origin else UNSET,
+        )  # fmt: skip
+        if item.voiced:
+            item.f0, item.formants = row[4], row[_FORMANTS:_BANDWIDTHS]
+            item.bandwidths, item.amplitudes = row[_BANDWIDTHS:_AMPLITUDES], row[_AMPLITUDES:]
+        items.append(item)
+    return items
+
+
+class ArticulationEncoder:
+    """Writes a reference's channels under their own names."""
+
+    def __init__(self, channels: Sequence[str]) -> None:
+        from tractd.models.articulation import MEASURES, STATES  # capture has no use for the models
+
+        self._states: Sequence[Any] = STATES
+        self._params, self._measures, self._count = _record(channels), _record(MEASURES), len(channels)
+        _round(np.empty((1, 0)), np.empty((1, 0)))  # load the machine code now, not at the first frame
+
+    def __call__(self, block: "Articulation", stream: str, origin: float | None = None) -> list[messages.Articulation]:
+        table = np.empty(block.table.shape)
+        _round(block.table, table)
+        params, measures, states = self._params, self._measures, self._states
+        std, rest = 2 + self._count, 2 + 2 * self._count
+        measured = block.table.shape[1] > rest + 2
+        rows: Any = table.tolist()
+        return [
+            messages.Articulation(
+                VERSION, stream, frame := int(row[-2]), t := centre_seconds(frame), states[int(row[-1])],
+                params(*row[2:std]), params(*row[std:rest]), measures(*row[rest:-2]) if measured else None,
+                row[0], row[1], speaker, origin + t if origin else UNSET,
+            )
+            for row, speaker in zip(rows, block.speaker, strict=True)
+        ]  # fmt: skip
+
+
+def _record(names: Sequence[str]) -> Any:
+    """A type that encodes as an object with these keys, and is much cheaper to make than a dict."""
+    fields = {f"field{i}": name for i, name in enumerate(names)}
+    return msgspec.defstruct("Record", list(fields), rename=fields, gc=False)
+
+
+@kernel
+def _tabulate(frames: Frames, table: np.ndarray) -> None:
+    for i in range(len(frames)):
+        frame, row = frames[i], table[i]
+        row[0], row[1], row[2] = frame["index"], frame.speech, frame.voiced
+        row[3], row[4] = _nearest(frame.level_db, 10.0), _nearest(frame.f0, 10.0)
+        for n in range(MFCC):
+            row[_CEPSTRA + n] = _nearest(frame.mfcc[n], 1000.0)
+        for n in range(4):
+            row[_FORMANTS + n] = _nearest(frame.formants[n], 10.0)
+            row[_BANDWIDTHS + n] = _nearest(frame.bandwidths[n], 10.0)
+            row[_AMPLITUDES + n] = _nearest(frame.amplitudes[n], 10.0)
+
+
+@kernel
+def _round(table: np.ndarray, rounded: np.ndarray) -> None:
+    for i in range(len(table)):
+        for j in range(table.shape[1]):
+            rounded[i, j] = _nearest(table[i, j], 1000.0)
+
+
+@inner
+def _nearest(value: float, steps: float) -> float:
+    return np.rint(value * steps) / steps

@@ -1,0 +1,1 @@
+"""Corpora, synthetic speech, augmentation, and the fitting of models. Inference imports none of it."""

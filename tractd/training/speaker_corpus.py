@@ -1,0 +1,89 @@
+"""Reads a speaker corpus as clean and augmented clips, kept on disk so that memory does not grow with it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tractd.dsp.audiofile import AudioFile, audio_files
+from tractd.dsp.conditioner import Conditioner
+from tractd.dsp.frames import RATE
+from tractd.dsp.frontend import frames_of
+from tractd.errors import TractdError
+from tractd.models.contracts import Progress
+from tractd.models.mixture import Floats
+from tractd.models.speakers.hearing import Steps, steps_of
+from tractd.models.speakers.system import PIECE_SECONDS
+from tractd.training.augmentation import degrade
+
+CLIP_SAMPLES = round(PIECE_SECONDS * RATE)
+# More voices help; more of one voice hardly does, least of all from the same recording.
+FILE_SECONDS, SPEAKER_SECONDS = 16, 48
+# Lossy codecs alter the fine spectrum, and microphones do not. Given enough lossless voices, the others get one clip.
+LOSSY, ENOUGH_LOSSLESS = {".mp3", ".oga", ".ogg", ".opus"}, 100
+DEGRADED_COPIES = 2
+LEAST_CLIP_WEIGHT = 50.0  # weighted frames of speech
+
+
+class Spool:
+    """Arrays in a temporary file, which can be read through any number of times."""
+
+    def __init__(self, arrays: Iterable[NDArray[Any]]) -> None:
+        self._file = TemporaryFile()  # noqa: SIM115
+        self._starts = []
+        for array in arrays:
+            self._starts.append(self._file.tell())
+            np.save(self._file, array)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, index: int) -> NDArray[Any]:
+        self._file.seek(self._starts[index])
+        return np.load(self._file)
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return (self[index] for index in range(len(self)))
+
+
+def read_speakers(corpus: Path, rng: np.random.Generator, progress: Progress) -> Iterator[Steps]:
+    """For each usable folder in `corpus`, its (clips, copies, steps). The first copy is the clean one."""
+    if not corpus.is_dir():
+        raise TractdError(f"{corpus} is not a folder; give one that holds a folder of recordings for each speaker")
+    folders = sorted(path for path in corpus.iterdir() if path.is_dir() and not path.name.startswith("."))
+    lossless = {folder for folder in folders if any(path.suffix.lower() not in LOSSY for path in audio_files(folder))}
+    for done, folder in enumerate(folders, 1):
+        clips, brief = [], len(lossless) >= ENOUGH_LOSSLESS and folder not in lossless
+        for clip in _clips(folder, PIECE_SECONDS if brief else SPEAKER_SECONDS):
+            if (clean := steps_of(frames_of(clip)))["weights"].sum() >= LEAST_CLIP_WEIGHT:
+                clips.append([clean, *(steps_of(frames_of(degrade(clip, rng))) for _ in range(DEGRADED_COPIES))])
+        if clips:
+            yield np.array(clips)
+        progress("reading voices", done, len(folders))
+
+
+def _clips(folder: Path, seconds: float) -> list[Floats]:
+    """The beginnings of a speaker's recordings, joined and cut into clips that may overlap a little."""
+    samples = np.empty(0, np.float32)
+    for path in audio_files(folder):
+        with AudioFile(path) as file:
+            conditioner = Conditioner(file.rate, file.channels)
+            for block in islice(file.blocks(FILE_SECONDS), 1):
+                samples = np.concatenate([samples, conditioner.push(block), conditioner.flush()])
+        if len(samples) >= seconds * RATE:
+            break
+    samples = samples[: round(seconds * RATE)]
+    if len(samples) < CLIP_SAMPLES:
+        return []
+    starts = np.linspace(0, len(samples) - CLIP_SAMPLES, round(len(samples) / CLIP_SAMPLES), dtype=int)
+    return [samples[start : start + CLIP_SAMPLES] for start in starts]
