@@ -3,6 +3,6 @@
 from tractd.models.speakers.bundle import Method, load_system
 from tractd.models.speakers.confidence import DEFAULT_THRESHOLD
 from tractd.models.speakers.identifier import Identifier
-from tractd.models.speakers.system import SpeakerSystem
+from tractd.models.speakers.system import EnrolledSpeakers, SpeakerSystem
 
-__all__ = ["DEFAULT_THRESHOLD", "Identifier", "Method", "SpeakerSystem", "load_system"]
+__all__ = ["DEFAULT_THRESHOLD", "EnrolledSpeakers", "Identifier", "Method", "SpeakerSystem", "load_system"]

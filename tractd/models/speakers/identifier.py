@@ -11,7 +11,8 @@ from tractd.models.contracts import Arrays, Guess, Person, Turn
 from tractd.models.mixture import Floats
 from tractd.models.speakers.confidence import DEFAULT_THRESHOLD, posteriors
 from tractd.models.speakers.hearing import STEP, STEP_FRAMES, FeatureExtractor, Steps, extract
-from tractd.models.speakers.system import SpeakerSystem
+from tractd.models.speakers.recent_samples import RecentSamples
+from tractd.models.speakers.system import EnrolledSpeakers, SpeakerSystem
 from tractd.models.speakers.turns import LONGEST_STEPS, Moment, Segmenter
 
 FIRST_WEIGHT = 25.0  # weighted frames before a first guess, about 0.35 s
@@ -33,20 +34,30 @@ class Verdict(NamedTuple):
 
 
 class Identifier:
-    """Frames to guesses and turns. It names a person when their probability reaches `threshold`."""
+    """One stream's guesses and turns. It names a person when their probability reaches `threshold`.
 
-    def __init__(self, system: SpeakerSystem, *, adapt: bool = True, threshold: float = DEFAULT_THRESHOLD) -> None:
+    Streams that are given the same `people` share them, and what each learns. Use them from one thread.
+    """
+
+    def __init__(
+        self,
+        system: SpeakerSystem,
+        people: EnrolledSpeakers | None = None,
+        *,
+        adapt: bool = True,
+        threshold: float = DEFAULT_THRESHOLD,
+    ) -> None:
         self.adapt = adapt
         self.threshold = threshold
         self._system = system
-        self._people = system.enrolled()
-        self._begin_stream()
+        self._people = system.enrolled() if people is None else people
+        self._revision = self._people.revision  # as of the open turn's verdict
+        self.samples = RecentSamples()  # filled by a caller that has them, before it pushes their frames
+        self._begin_run()
 
-    def _begin_stream(self) -> None:
-        self._extractor, self._segmenter = (
-            FeatureExtractor(),
-            Segmenter(self._system.change_projection, self._one_person),
-        )
+    def _begin_run(self) -> None:
+        self._extractor = FeatureExtractor()
+        self._segmenter = Segmenter(self._system.change_projection, self._one_person)
         self._last_frame: int | None = None
         self._begin_turn()
 
@@ -57,7 +68,6 @@ class Identifier:
 
     def set_people(self, people: Mapping[str, Person | None]) -> None:
         self._people.update(people)
-        self._verdict, self._due_weight = Verdict(), FIRST_WEIGHT
 
     def take_learned(self) -> dict[str, Arrays]:
         return self._people.take_learned()
@@ -67,7 +77,7 @@ class Identifier:
         events: list[Guess | Turn] = []
         for run in _runs(frames):
             if self._last_frame not in (None, run["index"][0] - 1):
-                events += self.flush()
+                events += self._end_run()
             self._last_frame = int(run["index"][-1])
             waiting: list[Moment] = []
             for moment in self._segmenter.push(self._extractor.push(run)):
@@ -80,12 +90,17 @@ class Identifier:
 
     def flush(self) -> list[Guess | Turn]:
         """End the open turn, and be ready for a new stream."""
+        events = self._end_run()
+        self.samples.clear()
+        return events
+
+    def _end_run(self) -> list[Guess | Turn]:
         events: list[Guess | Turn] = []
         if (frame := self._last_frame) is not None:
             for moment in self._segmenter.push(self._extractor.flush()):
                 events += self._finish(moment._replace(frame=frame))
             events += self._finish(self._segmenter.flush(frame))
-        self._begin_stream()
+        self._begin_run()
         return events
 
     def identify(self, blocks: Iterable[Frames]) -> Guess:
@@ -103,6 +118,8 @@ class Identifier:
 
     def _guesses(self, moments: list[Moment]) -> list[Guess]:
         """Guesses for moments of one turn, or of the silence before it. Scoring them together is faster."""
+        if self._revision != self._people.revision:  # the verdict may name someone who has been forgotten
+            self._revision, self._verdict, self._due_weight = self._people.revision, Verdict(), FIRST_WEIGHT
         due = {}
         for moment in moments:
             if moment.weight >= self._due_weight and self._people.names:

@@ -1,7 +1,9 @@
 """Charlet's own system: MFCC, a model merged from the nearest neighbours, MAP, and scoring by likelihood."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -104,8 +106,14 @@ class PaperSystem:
 class PaperSpeakers:
     def __init__(self, background: DiagonalMixture, merge: Merge) -> None:
         self.names: list[str] = []
+        self.revision = 0
         self._background, self._merge = background, merge
         self._models: dict[str, DiagonalMixture] = {}
+
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other._models = self._models.copy()
+        return other
 
     def update(self, people: Mapping[str, Person | None]) -> None:
         """The models of someone's several recordings are merged as neighbours are, weighted by their lengths."""
@@ -116,6 +124,7 @@ class PaperSpeakers:
                 frames = np.array([own["frames"] for own in person.given])
                 self._models[name] = self._merge(models, frames / frames.sum())
         self.names = list(self._models)
+        self.revision += bool(people)
 
     def score(self, turns: Sequence[Floats]) -> Floats:
         """§2: mean log-likelihood, here taken over the background model's so that strangers can be told."""

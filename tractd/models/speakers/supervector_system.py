@@ -1,7 +1,9 @@
 """The default speaker system: enrols, scores and adapts people's supervectors."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -41,9 +43,8 @@ class SupervectorSystem:
 
     def describe(self, frames: Frames) -> Arrays:
         background = self.space.background
-        return pooled(
-            background.compensate_channel(background.collect(piece)) for piece in enrolment_pieces(frames)
-        )._asdict()
+        pieces = map(background.collect, enrolment_pieces(frames))
+        return pooled(map(background.compensate_channel, pieces))._asdict()
 
     def check(self, given: Sequence[Arrays], learned: Arrays | None) -> None:
         background = self.space.background
@@ -63,64 +64,86 @@ class SupervectorSystem:
 
 
 class SupervectorSpeakers:
+    """The enrolled people, with their supervectors in one table so that a turn is scored by one product."""
+
     def __init__(self, space: SupervectorSpace) -> None:
         self.names: list[str] = []
+        self.revision = 0
         self._space = space
         self._people: dict[str, Person] = {}
-        self._supervectors = _blank(0, len(space.centre))  # in the order of `names`
-        self._familiarity = np.empty(0)  # likewise
+        self._table = _blank(0, len(space.centre))  # in the order of `names`, with room to spare
+        self._familiarity: dict[str, float] = {}
         self._anchors: dict[str, Supervectors] = {}  # of enrolments alone, made when first needed
         self._unsaved: set[str] = set()
 
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other.names, other._people, other._unsaved = self.names.copy(), self._people.copy(), self._unsaved.copy()
+        other._table, other._anchors = Supervectors(*map(np.copy, self._table)), self._anchors.copy()
+        other._familiarity = self._familiarity.copy()
+        return other
+
     def update(self, people: Mapping[str, Person | None]) -> None:
-        staying = [row for row, name in enumerate(self.names) if name not in people]
-        arriving = {name: person for name, person in people.items() if person and person.given}
-        supervectors = _blank(len(staying) + len(arriving), len(self._space.centre))
-        for new, old in zip(supervectors, self._supervectors, strict=True):
-            new[: len(staying)] = old[staying]
-        newcomers = list(arriving.values())
-        for start in range(0, len(newcomers), BATCH_PEOPLE):
-            self._model(supervectors, len(staying) + start, newcomers[start : start + BATCH_PEOPLE])
+        for name in [name for name in people if name in self._people]:
+            self._remove(name)
+        arriving = [(name, person) for name, person in people.items() if person and person.given]
+        self._reserve(len(self.names) + len(arriving))
+        for start in range(0, len(arriving), BATCH_PEOPLE):
+            batch = dict(arriving[start : start + BATCH_PEOPLE])
+            self._write(len(self.names), list(batch.values()))
+            self.names += batch
+            self._people |= batch
+            self._familiarity |= {name: _familiarity(person) for name, person in batch.items()}
+        self.revision += bool(people)
 
-        self._people = {self.names[row]: self._people[self.names[row]] for row in staying} | arriving
-        self.names, self._supervectors = list(self._people), supervectors
-        self._familiarity = np.array([_familiarity(person) for person in self._people.values()])
-        self._anchors = {name: anchor for name, anchor in self._anchors.items() if name not in people}
-        self._unsaved -= people.keys()
+    def _remove(self, name: str) -> None:
+        """The last row takes the place of the removed one."""
+        row, last = self.names.index(name), len(self.names) - 1
+        for column in self._table:
+            column[row], column[last] = column[last], 0
+        self.names[row] = self.names[last]
+        del self.names[last], self._people[name], self._familiarity[name]
+        self._anchors.pop(name, None)
+        self._unsaved.discard(name)
 
-    def _model(self, supervectors: Supervectors, row: int, people: Sequence[Person]) -> Supervectors:
-        """Write these people's models into `supervectors`, from that row on."""
+    def _reserve(self, rows: int) -> None:
+        if rows > len(self._table.rows):
+            old, self._table = self._table, _blank(rows + rows // 4, len(self._space.centre))
+            for column, values in zip(self._table, old, strict=True):
+                column[: len(values)] = values
+
+    def _write(self, row: int, people: Sequence[Person]) -> None:
+        for column, values in zip(self._table, self._model(people), strict=True):
+            column[row : row + len(people)] = values
+
+    def _model(self, people: Sequence[Person]) -> Supervectors:
         voices = []
         for given, learned in people:
             parts = [Statistics(**arrays) for arrays in given]
-            voices.append(
-                pooled([*parts, adaptation.as_statistics(learned, self._space.background)] if learned else parts)
-            )
-        for column, values in zip(supervectors, self._space.supervectors(stacked(voices)), strict=True):
-            column[row : row + len(people)] = values
-        return supervectors
+            if learned:
+                parts.append(adaptation.as_statistics(learned, self._space.background))
+            voices.append(pooled(parts))
+        return self._space.supervectors(stacked(voices))
 
     def score(self, turns: Sequence[Statistics]) -> Floats:
         compensated = self._space.background.compensate_channel(stacked(turns))
-        scores = _beyond_the_room(self._space.score(self._supervectors, compensated))
-        return CALIBRATION.log_ratios(scores, compensated.counts.sum(axis=1)) - self._familiarity
+        enrolled = Supervectors(*(column[: len(self.names)] for column in self._table))
+        scores = _beyond_the_room(self._space.score(enrolled, compensated))
+        familiarity = [self._familiarity[name] for name in self.names]
+        return CALIBRATION.log_ratios(scores, compensated.counts.sum(axis=1)) - familiarity
 
     def learn(self, name: str, statistics: Statistics) -> None:
         space, row, (given, learned) = self._space, self.names.index(name), self._people[name]
         if name not in self._anchors:
-            self._anchors[name] = self._model(_blank(1, len(space.centre)), 0, [Person(given)])
-        judges = Supervectors(
-            *(
-                np.concatenate([now[[row]], first])
-                for now, first in zip(self._supervectors, self._anchors[name], strict=True)
-            )
-        )
+            self._anchors[name] = self._model([Person(given)])
+        columns = zip(self._table, self._anchors[name], strict=True)
+        judges = Supervectors(*(np.concatenate([now[[row]], first]) for now, first in columns))
         turn = space.background.compensate_channel(statistics)
         [[score, anchor]] = space.score(judges, stacked([turn]))
         if score >= LEARNING_SCORE and anchor >= ANCHOR_SCORE and turn.counts.sum() >= LEAST_LEARNED_FRAMES:
             self._people[name] = Person(given, adaptation.add_turn(turn, learned, space.background))
-            self._model(self._supervectors, row, [self._people[name]])
-            self._familiarity[row] = _familiarity(self._people[name])
+            self._write(row, [self._people[name]])
+            self._familiarity[name] = _familiarity(self._people[name])
             self._unsaved.add(name)
 
     def take_learned(self) -> dict[str, Arrays]:

@@ -1,7 +1,7 @@
 """The interface between the identifier and a speaker recognition system."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -17,11 +17,16 @@ LARGEST_VALUE = 1e12  # no real statistic comes near, and its square is still fi
 
 
 class EnrolledSpeakers(Protocol):
-    """The people whom one identifier knows. `statistics` is whatever the system's `accumulate` returns."""
+    """The enrolled people's models, which any number of streams may share. `statistics` are from `accumulate`."""
 
     names: list[str]
+    revision: int  # raised by each update that changes anyone
 
-    def update(self, people: Mapping[str, Person | None]) -> None: ...
+    def update(self, people: Mapping[str, Person | None]) -> None:
+        """Add or replace these people, and remove those given as None. Nobody else's model is touched."""
+
+    def copy(self) -> Self:
+        """The same people, who learn apart from these."""
 
     def score(self, turns: Sequence[Any]) -> Floats:
         """The calibrated log of p(statistics | person) / p(statistics | a stranger): (turns, people)."""
@@ -33,6 +38,8 @@ class EnrolledSpeakers(Protocol):
 
 
 class SpeakerSystem(Protocol):
+    """An immutable model, loaded once in a process."""
+
     @property
     def fingerprint(self) -> str:
         """Changes whenever `describe` would."""
