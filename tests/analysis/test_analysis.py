@@ -43,7 +43,7 @@ def test_almost_no_sound(home, length, two_pass):
 
 def test_the_size_of_the_blocks_makes_no_difference(home, monkeypatch):
     whole = tractd.analyze(conversation())
-    monkeypatch.setattr("tractd.analysis.analyser.BLOCK_SECONDS", 1)
+    monkeypatch.setattr("tractd.dsp.audiofile.BLOCK_SECONDS", 1)
     pieces = tractd.analyze(conversation())
     assert [turn[:3] for turn in pieces.turns] == [turn[:3] for turn in whole.turns]
     np.testing.assert_allclose(list(pieces.params.values()), list(whole.params.values()), atol=1e-3)

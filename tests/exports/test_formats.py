@@ -14,10 +14,10 @@ import tractd
 from tests.harness import RATE, conversation, line
 from tractd.config.settings import load_settings
 from tractd.exports.batch import Batch
-from tractd.exports.tiers import read_tier
 from tractd.names import distinct
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Rename
+from tractd.text.textgrid import read_tier
 
 FORMULA = '=SUM(1) "x" $\\bad{$'
 

@@ -2,39 +2,30 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tractd import __version__
 from tractd.config.settings import Settings, load_settings
-from tractd.dsp.audiofile import AudioFile
-from tractd.dsp.conditioner import INTEGER_SCALES, Conditioner
+from tractd.dsp.audiofile import Samples, Sound, mono_blocks
+from tractd.dsp.conditioner import INTEGER_SCALES
 from tractd.dsp.frames import FRAME, FRONT_END_VERSION, RATE, Frames, centre_seconds
 from tractd.dsp.frontend import FrontEnd
 from tractd.errors import TractdError
-from tractd.models.articulation import MEASURES, STATES, Articulation, Mapper
+from tractd.models.articulation import STATES, Articulation, Layout, Mapper
 from tractd.models.contracts import Guess, Person, Turn
 from tractd.models.speakers import Identifier
 from tractd.profiles import loading
 from tractd.profiles.store import Store
 from tractd.protocol import speaker_messages
 
-BLOCK_SECONDS = 20
 UNNAMED = "\0"  # over two passes, all voices without a name share one model; no person can be called this
-
-
-class Samples(NamedTuple):
-    values: np.ndarray  # (samples, channels), in any type that the conditioner takes
-    rate: int
-
-
-Sound: TypeAlias = str | os.PathLike[str] | Samples
 
 
 class Results(NamedTuple):
@@ -80,6 +71,7 @@ class Analyser:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.models = loading.Models(settings)
+        self.layout = Layout(self.models.reference)
         store = Store(settings.store_path)
         self.voices = cache(lambda: loading.people(store, self.models, "identifier"))
         self.mouths = cache(lambda: loading.people(store, self.models, "mapper"))
@@ -123,22 +115,18 @@ class Analyser:
     def analysis(self, sound: Sound) -> Analysis:
         blocks = list(self.results(sound))
         frames = np.concatenate([block.frames for block in blocks], dtype=FRAME)
-
-        def joined(field: str) -> np.ndarray:
-            return np.concatenate([getattr(block.articulation, field) for block in blocks])
-
-        def named(names: Sequence[str], field: str) -> dict[str, np.ndarray]:
-            return dict(zip(names, joined(field).T, strict=True))
-
-        acoustic = ("speech", "voiced", "level_db", "f0", "mfcc", "formants", "bandwidths", "amplitudes")
+        table = np.concatenate([block.articulation.table for block in blocks])
+        shapes = Articulation(table, self.layout, [])
+        groups: dict[str, Any] = {
+            group.field: dict(zip(group.names, shapes.group(group.field).T, strict=True)) if group.present else {}
+            for group in self.layout.groups
+        }
         return Analysis(
             t=centre_seconds(frames["index"]),
-            **{field: frames[field].copy() for field in acoustic},
-            state=np.array(STATES)[joined("state")],
-            params=named(self.models.reference.channels, "params"),
-            std=named(self.models.reference.channels, "std"),
-            measures={} if blocks[0].articulation.measures is None else named(MEASURES, "measures"),
-            mouth_open=joined("mouth_open"),
+            **{field: frames[field].copy() for field in Analysis.__annotations__ if field in frames.dtype.names},
+            **groups,
+            state=np.array(STATES)[shapes.state],
+            mouth_open=shapes.mouth_open,
             turns=[turn for block in blocks for turn in timed_turns(block.events)],
             about=self.about(),
         )
@@ -177,19 +165,9 @@ class Analyser:
         return Results(frames, articulation, events)
 
     def _frames(self, sound: Sound) -> Iterator[Frames]:
-        if isinstance(sound, Samples):
-            step = max(1, round(BLOCK_SECONDS * sound.rate))
-            blocks = (sound.values[start : start + step] for start in range(0, len(sound.values), step))
-            yield from self._front_end(blocks, sound.rate, sound.values.shape[1])
-        else:
-            with AudioFile(os.fspath(sound)) as file:
-                yield from self._front_end(file.blocks(BLOCK_SECONDS), file.rate, file.channels)
-
-    def _front_end(self, blocks: Iterable[np.ndarray], rate: int, channels: int) -> Iterator[Frames]:
-        conditioner, front_end = Conditioner(rate, channels, self.settings.channel_index), FrontEnd()
-        for block in blocks:
-            yield front_end.push(conditioner.push(block))
-        yield np.concatenate([front_end.push(conditioner.flush()), front_end.flush()], dtype=FRAME)
+        front_end = FrontEnd()
+        yield from map(front_end.push, mono_blocks(sound, self.settings.channel_index))
+        yield front_end.flush()
 
     def _attributed(self, sound: Sound, mapper: Mapper) -> Iterator[Frames]:
         """The frames, cut where turns begin, with the mapper told beforehand whose each piece is."""

@@ -3,22 +3,25 @@
 import contextlib
 import functools
 import io
+import math
 import os
 import shlex
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
 
 READABLE = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".sph"}
 CONVERTIBLE = {".m4a", ".mp4", ".aac", ".wma", ".amr", ".webm", ".3gp", ".mov", ".mkv", ".mka"}
 
+BLOCK_SECONDS = 20
 _MAX_BLOCK_VALUES = 2**22  # 16 MB, whatever the rate and the number of channels
 _UNKNOWN_LENGTH = 2**62  # libsndfile gives more than this for a stream that does not state its length
 _READ_AHEAD_BYTES = 2**12  # a decoder that stops with more than this unread has not reached the end
@@ -118,18 +121,45 @@ class _EndlessWav(io.FileIO):
         return count
 
 
-def read_mono(path: Path | str, limit_seconds: float, channel: int | None = None) -> NDArray[np.float32]:
-    """A whole recording, conditioned: (samples,) at 16 kHz. One longer than the limit is refused."""
+class Samples(NamedTuple):
+    """A recording in memory."""
+
+    values: np.ndarray  # (samples, channels), in any type that the conditioner takes
+    rate: int
+
+    @property
+    def channels(self) -> int:
+        return self.values.shape[1]
+
+    def blocks(self, seconds: float, start_seconds: float) -> Iterator[np.ndarray]:
+        step, first = max(1, round(seconds * self.rate)), round(start_seconds * self.rate)
+        return (self.values[start : start + step] for start in range(first, len(self.values), step))
+
+
+Sound: TypeAlias = str | os.PathLike[str] | Samples
+
+
+def mono_blocks(
+    sound: Sound, channel: int | None = None, start_seconds: float = 0.0, seconds: float = math.inf
+) -> Iterator[NDArray[np.float32]]:
+    """A recording, or `seconds` of it, conditioned: blocks (samples,) at 16 kHz. There is at least one."""
     from tractd.dsp.conditioner import Conditioner  # loads numba
 
-    with AudioFile(path) as file:
-        conditioner, parts, length = Conditioner(file.rate, file.channels, channel), [], 0
-        for block in file.blocks():
-            length += len(block)
-            if length > limit_seconds * file.rate:
-                raise TractdError(f"{path} is longer than {limit_seconds:g} s; use a shorter recording")
-            parts.append(conditioner.push(block))
-        return np.concatenate([*parts, conditioner.flush()])
+    with contextlib.nullcontext(sound) if isinstance(sound, Samples) else AudioFile(os.fspath(sound)) as source:
+        conditioner, left = Conditioner(source.rate, source.channels, channel), seconds * source.rate
+        for block in source.blocks(min(seconds, BLOCK_SECONDS), start_seconds):
+            yield conditioner.push(block[: round(min(left, len(block)))])
+            if (left := left - len(block)) < 1:
+                break
+        yield conditioner.flush()
+
+
+def read_mono(path: Path | str, limit_seconds: float, channel: int | None = None) -> NDArray[np.float32]:
+    """A whole recording, conditioned: (samples,) at 16 kHz. One longer than the limit is refused."""
+    samples = np.concatenate(list(mono_blocks(path, channel, seconds=limit_seconds + 1)))
+    if len(samples) > limit_seconds * RATE:
+        raise TractdError(f"{path} is longer than {limit_seconds:g} s; use a shorter recording")
+    return samples
 
 
 def audio_files(folder: Path) -> list[Path]:

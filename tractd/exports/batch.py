@@ -14,9 +14,9 @@ from tractd.analysis import Analyser
 from tractd.config.settings import Settings
 from tractd.errors import TractdError
 from tractd.exports import jsonl, npz, rttm, tables
-from tractd.exports.tiers import read_tier
 from tractd.models.contracts import Person
 from tractd.names import distinct
+from tractd.text.textgrid import read_tier, textgrid_of
 
 SUFFIXES = {"jsonl": ".jsonl", "csv": ".csv", "npz": ".npz", "textgrid": ".TextGrid", "rttm": ".rttm"}
 
@@ -106,11 +106,9 @@ class Batch:
             tables.write_intervals(analyser, source, label, read_tier(self._textgrid(Path(source)), self.tier), out)
 
     def _textgrid(self, source: Path) -> Path:
-        place = self.textgrids or source.parent
-        if not place.is_dir():
-            return place
-        candidates = [place / (source.stem + suffix) for suffix in (".TextGrid", ".textgrid", ".TEXTGRID", ".Textgrid")]
-        return next(filter(Path.exists, candidates), candidates[0])
+        if self.textgrids and not self.textgrids.is_dir():
+            return self.textgrids
+        return textgrid_of(source, self.textgrids)
 
     def _analyser(self) -> Analyser:
         return shared_analyser(self.settings).frozen_at(self.frozen)

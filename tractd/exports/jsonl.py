@@ -13,7 +13,7 @@ from tractd.protocol.messages import Features, Message
 
 def write(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
     encode_lines = msgspec.json.Encoder().encode_lines
-    articulation = encoding.ArticulationEncoder(analyser.models.reference.channels)
+    articulation = encoding.ArticulationEncoder(analyser.models.reference)
     for frames, shapes, events in analyser.results(sound):
         pairs: list[Message] = [Message(0)] * (2 * len(frames))
         pairs[::2], pairs[1::2] = encoding.features(frames, label), articulation(shapes, label)

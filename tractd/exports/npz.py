@@ -10,10 +10,10 @@ from tractd.analysis import Analyser, Sound
 
 def write(analyser: Analyser, sound: Sound, out: IO[bytes]) -> None:
     arrays: dict[str, Any] = vars(analyser.analysis(sound)).copy()
-    for field, names in (("params", "param_names"), ("std", "param_names"), ("measures", "measure_names")):
-        columns = arrays[field]
-        arrays[names] = np.array(list(columns), str)
-        arrays[field] = np.array(list(columns.values())).reshape(len(columns), len(arrays["t"])).T
+    for group in analyser.layout.groups:
+        columns = arrays[group.field]
+        arrays[group.names_key] = np.array(list(columns), str)
+        arrays[group.field] = np.array(list(columns.values())).reshape(len(columns), len(arrays["t"])).T
     turns = arrays.pop("turns")
     arrays["turn_times"] = np.array([(turn.start, turn.end) for turn in turns]).reshape(-1, 2)
     arrays["turn_names"] = np.array([turn.name or "" for turn in turns], str)

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from tractd.analysis import Analyser, Samples
-from tractd.dsp.audiofile import AudioFile
-from tractd.dsp.conditioner import Conditioner
+from tractd.dsp.audiofile import AudioFile, mono_blocks
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
 
@@ -66,12 +65,7 @@ def _excerpt(path: Path, start: float, end: float | None, channel: int | None) -
             raise TractdError(
                 f"a plot shows 0.1 to {LONGEST_SECONDS} s of this file's {file.seconds:.1f}; choose --start and --end"
             )
-        conditioner, parts = Conditioner(file.rate, file.channels, channel), []
-        for number, block in enumerate(file.blocks(1, start)):
-            if number >= seconds:
-                break
-            parts.append(conditioner.push(block))
-        return np.concatenate([*parts, conditioner.flush()])[: round(seconds * RATE)]
+    return np.concatenate(list(mono_blocks(path, channel, start, seconds)))
 
 
 def _spectrogram(samples: np.ndarray) -> np.ndarray:

@@ -9,29 +9,27 @@ from typing import IO
 import msgspec
 import numpy as np
 
-from tractd.analysis import Analyser, Results, Sound, timed_turns
-from tractd.dsp.frames import FRAME, centre_seconds
+from tractd.analysis import Analyser, Sound, timed_turns
+from tractd.dsp.frames import centre_seconds
 from tractd.errors import TractdError
-from tractd.exports.tiers import Interval
-from tractd.models.articulation import MEASURES, STATES
+from tractd.exports.columns import Columns
+from tractd.models.articulation import STATES
+from tractd.text.textgrid import Interval
 
-SOUND_COLUMNS = ["level_db", "f0", *(f"{kind}{n}" for kind in "fba" for n in (1, 2, 3, 4))]
-MFCC_COLUMNS = [f"mfcc{n}" for n in range(FRAME["mfcc"].shape[0])]
-SHAPE_COLUMNS = slice(len(SOUND_COLUMNS), -1 - len(MFCC_COLUMNS))  # up to mouth_open
 LATEST_START_SECONDS = 0.1  # past the last frame; a later interval belongs to another recording
 
 
 def write_header(analyser: Analyser, by_interval: bool, out: IO[bytes]) -> None:
     leads = "start end label speaker voiced_share" if by_interval else "t speech voiced state speaker"
-    out.write(_texts("file", *leads.split(), *_columns(analyser)) + b"\r\n")
+    out.write(_texts("file", *leads.split(), *Columns(analyser.layout).headings) + b"\r\n")
 
 
 def write_frames(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
-    file, texts = _texts(label), cache(_texts)
+    file, texts, columns = _texts(label), cache(_texts), Columns(analyser.layout)
     for block in analyser.results(sound):
         frames, shapes = block.frames, block.articulation
         leads = [centre_seconds(frames["index"]), frames["speech"], frames["voiced"], shapes.state]
-        rows = zip(*(lead.tolist() for lead in leads), shapes.speaker, _cells(_numbers(block)), strict=True)
+        rows = zip(*(lead.tolist() for lead in leads), shapes.speaker, _cells(columns.of(block)), strict=True)
         out.writelines(
             b"%b,%.4f,%d,%d,%b,%b\r\n" % (file, t, speech, voiced, texts(STATES[state], speaker), cells)
             for t, speech, voiced, state, speaker, cells in rows
@@ -45,11 +43,10 @@ def write_intervals(
     middles: list[list[np.ndarray]] = [[] for _ in intervals]
     bounds = np.array([[0.75 * a + 0.25 * b, 0.25 * a + 0.75 * b] for a, b, _ in intervals]).reshape(-1, 2)
     bounds += np.maximum(0.01 - np.diff(bounds), 0) * [-0.5, 0.5]  # wide enough for one frame
-    turns, seconds = [], 0.0
+    columns, turns, seconds = Columns(analyser.layout), [], 0.0
     for block in analyser.results(sound):
         turns += timed_turns(block.events)
-        numbers, times = _numbers(block), centre_seconds(block.frames["index"])
-        numbers[block.articulation.state != STATES.index("tracked"), SHAPE_COLUMNS] = np.nan
+        numbers, times = columns.of(block, only_tracked=True), centre_seconds(block.frames["index"])
         numbers = np.column_stack([block.frames["voiced"], numbers])
         spans, seconds = np.searchsorted(times, bounds), times.max(initial=seconds)
         for i in np.flatnonzero(spans[:, 1] > spans[:, 0]):
@@ -59,25 +56,13 @@ def write_intervals(
         raise TractdError(f"{found}; check that the TextGrid is this recording's")
 
     starts, ends = np.array([(turn.start, turn.end) for turn in turns]).reshape(-1, 2).T
-    width = 1 + len(_columns(analyser))
+    width = 1 + len(columns.headings)
     for (start, end, text), parts in zip(intervals, middles, strict=True):
         overlaps = np.minimum(ends, end) - np.maximum(starts, start)
         heard = turns[overlaps.argmax()].name if turns and overlaps.max() > 0 else None
         [cells] = _cells(_summary(parts, width)[None])
         who = _texts(text, analyser.settings.speaker or heard)
         out.write(b"%b,%r,%r,%b,%b\r\n" % (_texts(label), start, end, who, cells))
-
-
-def _columns(analyser: Analyser) -> list[str]:
-    channels = analyser.models.reference.channels
-    return [*SOUND_COLUMNS, *channels, *(f"{name}_std" for name in channels), *MEASURES, "mouth_open", *MFCC_COLUMNS]
-
-
-def _numbers(block: Results) -> np.ndarray:
-    frames, shapes = block.frames, block.articulation
-    acoustics = [frames[field] for field in ("level_db", "f0", "formants", "bandwidths", "amplitudes")]
-    measures = np.full((len(frames), len(MEASURES)), np.nan) if shapes.measures is None else shapes.measures
-    return np.column_stack([*acoustics, shapes.params, shapes.std, measures, shapes.mouth_open, frames["mfcc"]])
 
 
 def _summary(parts: list[np.ndarray], width: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from tractd.protocol import messages
 from tractd.protocol.messages import VERSION
 
 if TYPE_CHECKING:
-    from tractd.models.articulation import Articulation
+    from tractd.models.articulation import Articulation, Reference
 
 MFCC = FRAME["mfcc"].shape[0]
 # A row of features is index, speech, voiced, level_db and f0, and then these.
@@ -46,28 +46,31 @@ def features(frames: Frames, stream: str, origin: float | None = None) -> list[m
 class ArticulationEncoder:
     """Writes a reference's channels under their own names."""
 
-    def __init__(self, channels: Sequence[str]) -> None:
-        from tractd.models.articulation import MEASURES, STATES  # capture has no use for the models
+    def __init__(self, reference: "Reference") -> None:
+        from tractd.models.articulation import STATES, Layout  # capture has no use for the models
 
+        layout = Layout(reference)
         self._states: Sequence[Any] = STATES
-        self._params, self._measures, self._count = _record(channels), _record(MEASURES), len(channels)
+        self._groups = [
+            (group.field, _record(group.names), layout.spans[group.field]) for group in layout.groups if group.present
+        ]
         _round(np.empty((1, 0)), np.empty((1, 0)))  # load the machine code now, not at the first frame
 
     def __call__(self, block: "Articulation", stream: str, origin: float | None = None) -> list[messages.Articulation]:
         table = np.empty(block.table.shape)
         _round(block.table, table)
-        params, measures, states = self._params, self._measures, self._states
-        std, rest = 2 + self._count, 2 + 2 * self._count
-        measured = block.table.shape[1] > rest + 2
-        rows: Any = table.tolist()
-        return [
-            messages.Articulation(
-                VERSION, stream, frame := int(row[-2]), t := centre_seconds(frame), states[int(row[-1])],
-                params(*row[2:std]), params(*row[std:rest]), measures(*row[rest:-2]) if measured else None,
-                row[0], row[1], speaker, origin + t if origin else UNSET,
-            )
-            for row, speaker in zip(rows, block.speaker, strict=True)
-        ]  # fmt: skip
+        items = []
+        row: list[Any]
+        for row, speaker in zip(table.tolist(), block.speaker, strict=True):
+            t = centre_seconds(frame := int(row[-2]))
+            item = messages.Articulation(
+                VERSION, stream, frame, t, self._states[int(row[-1])], {}, {}, None, row[0], row[1], speaker,
+                origin + t if origin else UNSET,
+            )  # fmt: skip
+            for field, record, span in self._groups:
+                setattr(item, field, record(*row[span]))
+            items.append(item)
+        return items
 
 
 def _record(names: Sequence[str]) -> Any:

@@ -1,7 +1,6 @@
 """Reads a speaker corpus as clean and augmented clips, kept on disk so that memory does not grow with it."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Self
@@ -9,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp.audiofile import AudioFile, audio_files
-from tractd.dsp.conditioner import Conditioner
+from tractd.dsp.audiofile import audio_files, mono_blocks
 from tractd.dsp.frames import RATE
 from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
@@ -76,10 +74,7 @@ def _clips(folder: Path, seconds: float) -> list[Floats]:
     """The beginnings of a speaker's recordings, joined and cut into clips that may overlap a little."""
     samples = np.empty(0, np.float32)
     for path in audio_files(folder):
-        with AudioFile(path) as file:
-            conditioner = Conditioner(file.rate, file.channels)
-            for block in islice(file.blocks(FILE_SECONDS), 1):
-                samples = np.concatenate([samples, conditioner.push(block), conditioner.flush()])
+        samples = np.concatenate([samples, *mono_blocks(path, seconds=FILE_SECONDS)])
         if len(samples) >= seconds * RATE:
             break
     samples = samples[: round(seconds * RATE)]

@@ -30,7 +30,7 @@ class MapperProcess(LearningProcess):
     def __init__(self, worker: Worker) -> None:
         models = Models(worker.settings)
         self._mapper = Mapper(models.reference)
-        self._encode = encoding.ArticulationEncoder(models.reference.channels)
+        self._encode = encoding.ArticulationEncoder(models.reference)
         self._waiting: deque[tuple[Frames, float]] = deque()
         self._identified = -1  # the last frame that the identifier has heard
         self._give_up_at: float | None = None

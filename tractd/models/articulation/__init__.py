@@ -7,11 +7,21 @@ from tractd.models.archive import BUNDLED, fingerprint, load_model
 from tractd.models.articulation.mapper import DELAY_FRAMES, Mapper
 from tractd.models.articulation.own_reference import OwnReference
 from tractd.models.articulation.reference import KIND, Prompt, Reference
-from tractd.models.articulation.result import STATES, Articulation
+from tractd.models.articulation.result import STATES, Articulation, Layout
 from tractd.models.articulation.tract import MEASURES
 from tractd.models.articulation.tract_reference import TractReference
 
-__all__ = ["DELAY_FRAMES", "MEASURES", "STATES", "Articulation", "Mapper", "Prompt", "Reference", "load_reference"]
+__all__ = [
+    "DELAY_FRAMES",
+    "MEASURES",
+    "STATES",
+    "Articulation",
+    "Layout",
+    "Mapper",
+    "Prompt",
+    "Reference",
+    "load_reference",
+]
 
 
 def load_reference(path: Path | None = None) -> Reference:

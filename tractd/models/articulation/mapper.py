@@ -8,8 +8,7 @@ import numpy as np
 from tractd.dsp.frames import FRAME, Frames
 from tractd.models.articulation.adaptation import Strangers, Voice
 from tractd.models.articulation.reference import Reference
-from tractd.models.articulation.result import Articulation
-from tractd.models.articulation.tract import MEASURES
+from tractd.models.articulation.result import Articulation, Layout
 from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 
@@ -32,8 +31,7 @@ class Mapper:
         self._people: dict[str, Voice] = {}
         self._changed: set[str] = set()
         self._recent = np.zeros(RECENT_FRAMES, FRAME)  # a ring
-        self._channels = len(reference.channels)
-        self._columns = 4 + 2 * self._channels + (len(MEASURES) if reference.projection is None else 0)
+        self._layout = Layout(reference)
 
         from tractd.models.articulation import (
             features,
@@ -79,7 +77,7 @@ class Mapper:
     def push(self, frames: Frames) -> Articulation:
         """The block is cut wherever an event or a refit is due, and each stretch is one compiled call."""
         self._follow_hand()
-        frames, table, start = self._read_only(frames), np.empty((len(frames), self._columns)), 0
+        frames, table, start = self._read_only(frames), np.empty((len(frames), self._layout.width)), 0
         speakers: list[str | None] = []
         while start < len(frames):
             name, voice = self._speaking()
@@ -100,7 +98,7 @@ class Mapper:
                 self._learn_batch()
             elif end < len(frames):
                 self._apply(self._events.popleft())
-        return Articulation(table, self._channels, speakers)
+        return Articulation(table, self._layout, speakers)
 
     def flush(self) -> None:
         """End the stream: apply the events that wait, and forget the strangers. People are kept."""

@@ -1,21 +1,61 @@
-"""What the mapper gives for a block of frames."""
+"""What the mapper gives for a block of frames, and the layout of its columns."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.models.articulation.tract import MEASURES
 from tractd.models.mixture import Floats
 
+if TYPE_CHECKING:
+    from tractd.models.articulation.reference import Reference
+
 STATES = ("tracked", "held", "rest")
+
+
+class Group(NamedTuple):
+    """Named columns that messages and exports give together."""
+
+    field: str  # in `messages.Articulation`, `Analysis` and npz
+    names: Sequence[str]
+    names_key: str  # under which npz lists the names
+    heading: str = "{}"  # of a name's column in CSV
+    present: bool = True  # if not, the table has no such columns
+
+
+class Layout:
+    """The table's columns for a reference: mouth_open, scale, each group, index and state.
+
+    The messages, `Analysis` and every export are filled from `groups`.
+    """
+
+    def __init__(self, reference: "Reference") -> None:
+        self.groups = (
+            Group("params", reference.channels, "param_names"),
+            Group("std", reference.channels, "param_names", "{}_std"),
+            Group("measures", MEASURES, "measure_names", present=reference.projection is None),
+        )
+        self.spans: dict[str, slice] = {}  # of the groups that are present
+        end = 2
+        for group in self.groups:
+            if group.present:
+                start, end = end, end + len(group.names)
+                self.spans[group.field] = slice(start, end)
+        self.width = end + 2
 
 
 class Articulation(NamedTuple):
     """Every number is finite, and lies in one table so that a block can be encoded in one step."""
 
-    table: Floats  # (frames, columns): mouth_open, scale, params, std, measures if there are any, index, state
-    channels: int
+    table: Floats  # (frames, layout.width)
+    layout: Layout
     speaker: list[str | None]
+
+    def group(self, field: str) -> Floats:
+        """(frames, names) for one of the layout's groups."""
+        return self.table[:, self.layout.spans[field]]
 
     @property
     def mouth_open(self) -> Floats:
@@ -30,18 +70,17 @@ class Articulation(NamedTuple):
     @property
     def params(self) -> Floats:
         """(frames, channels)."""
-        return self.table[:, 2 : 2 + self.channels]
+        return self.group("params")
 
     @property
     def std(self) -> Floats:
         """(frames, channels)."""
-        return self.table[:, 2 + self.channels : 2 + 2 * self.channels]
+        return self.group("std")
 
     @property
     def measures(self) -> Floats | None:
         """(frames, 5) in mm, in the order of MEASURES; None for a reference with no geometry."""
-        columns = self.table[:, 2 + 2 * self.channels : -2]
-        return columns if columns.shape[1] else None
+        return self.group("measures") if "measures" in self.layout.spans else None
 
     @property
     def index(self) -> NDArray[np.int64]:  # type: ignore[override]

@@ -1,0 +1,1 @@
+"""Text files that users give: their encoding, and Praat's TextGrids."""
