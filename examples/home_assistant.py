@@ -1,4 +1,6 @@
-"""The current speaker as a Home Assistant sensor, over MQTT. Needs `pip install paho-mqtt`.
+"""The last confirmed speaker as a Home Assistant sensor, over MQTT. Needs `pip install paho-mqtt`.
+
+Only finished turns count, since a guess made during a turn may be withdrawn at its end.
 
 Usage: python home_assistant.py [HOST [PORT]], with MQTT_USERNAME and MQTT_PASSWORD set if the broker wants them.
 """
@@ -6,17 +8,18 @@ Usage: python home_assistant.py [HOST [PORT]], with MQTT_USERNAME and MQTT_PASSW
 import json
 import os
 import sys
+from datetime import UTC, datetime
 
 import paho.mqtt.client as mqtt
 
-from tractd.client import Client, Detached, Speaker, Status
+from tractd.client import Client, Detached, Status, Turn
 
-STATE, AVAILABILITY = "tractd/speaker/state", "tractd/speaker/availability"
-STRANGER_AFTER = 20  # messages, so 2 s: a friend goes unnamed too for their first few words
+STATE, ATTRIBUTES, AVAILABILITY = (f"tractd/speaker/{part}" for part in ("state", "attributes", "availability"))
 DISCOVERY = {
     "name": "Speaker",
     "unique_id": "tractd_speaker",
     "state_topic": STATE,
+    "json_attributes_topic": ATTRIBUTES,
     "availability_topic": AVAILABILITY,
     "device": {"identifiers": ["tractd"], "name": "tractd"},
 }
@@ -42,16 +45,15 @@ broker.on_connect = announce
 broker.connect_async(sys.argv[1] if sys.argv[1:] else "localhost", int(sys.argv[2]) if sys.argv[2:] else 1883)
 broker.loop_start()
 
-unnamed = 0
-for event in Client("speaker", "status"):
+confirmed = {}
+for event in Client("turn", "status"):
     match event:
-        case Speaker(name=None, speech=True):
-            unnamed += 1
-            if unnamed > STRANGER_AFTER:
-                update(STATE, "stranger")
-        case Speaker(name=name):
-            unnamed = 0
-            update(STATE, name or "nobody")
+        case Turn(name=str(name), confidence=confidence, time=time):
+            confirmed = {"name": name, "confidence": confidence, "time": datetime.fromtimestamp(time, UTC).isoformat()}
+            update(ATTRIBUTES, json.dumps(confirmed | {"unnamed_since": False}))  # first, for automations on the state
+            update(STATE, name)
+        case Turn():
+            update(ATTRIBUTES, json.dumps(confirmed | {"unnamed_since": True}))
         case Status(input=state):
             update(AVAILABILITY, "online" if state in ("listening", "silent") else "offline")
         case Detached():

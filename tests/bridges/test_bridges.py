@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from itertools import pairwise
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from tractd.bridges.vmc import ARKIT, VISEMES, blend_shapes
 from tractd.models.articulation.tract import PARAMS, VOWELS
 from tractd.protocol.messages import Articulation
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def shape(params, mouth_open):
@@ -82,13 +82,21 @@ def test_the_home_assistant_sensor(home):
     try:
         sensor = home.spawn([sys.executable, ROOT / "examples" / "home_assistant.py", "127.0.0.1", port])
         config = json.loads(wait_until(lambda: dict(heard).get("homeassistant/sensor/tractd/speaker/config")))
-        home.daemon().play(np.concatenate([line(0), np.zeros(2 * RATE), line(1)]), speed=3)
         state, availability = config["state_topic"], config["availability_topic"]
-        wanted = {(state, "Linda"), (state, "nobody"), (state, "John"), (availability, "online")}
-        wait_until(lambda: wanted <= set(heard))
-        states = [value for topic, value in heard if topic == state]
-        assert all(before != after for before, after in pairwise(states))
-        assert "stranger" not in states
+        daemon, silence = home.daemon(), np.zeros(2 * RATE)
+        daemon.play(silence)
+        wait_until(lambda: dict(heard).get(availability) == "online")
+        daemon.play(np.concatenate([line(0), silence, line(1), silence, line(2), np.zeros(600 * RATE)]), speed=4)
+
+        def attributes():
+            return json.loads(dict(heard).get(config["json_attributes_topic"], "{}"))
+
+        wait_until(lambda: attributes().get("unnamed_since"))
+        assert [value for topic, value in heard if topic == state] == ["Linda", "John"]
+        daemon.heard.drain()
+        john = [turn for turn in daemon.heard.of("turn") if turn["name"] == "John"][-1]
+        assert (attributes()["name"], attributes()["confidence"]) == ("John", john["confidence"])
+        assert datetime.fromisoformat(attributes()["time"]).timestamp() == pytest.approx(john["time"], abs=1e-3)
         sensor.kill()
         wait_until(lambda: dict(heard)[availability] == "offline")
     finally:
