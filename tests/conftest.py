@@ -49,6 +49,13 @@ def speech_data():
     return Path(os.environ["SPEECH_DATA"]).resolve()
 
 
+@pytest.fixture(scope="session")
+def embedder_file():
+    if "TEST_EMBEDDER" not in os.environ:
+        pytest.skip("TEST_EMBEDDER is not set to a CAM++ file")
+    return Path(os.environ["TEST_EMBEDDER"]).resolve()
+
+
 @contextlib.contextmanager
 def sandbox():
     from tests.harness import Sandbox

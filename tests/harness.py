@@ -62,6 +62,7 @@ class Sandbox:
         self.variables = {
             "TRACTD_STATE_DIR": str(self.store.parent),
             "XDG_CONFIG_HOME": str(self.path / "config"),
+            "XDG_DATA_HOME": str(self.path / "data"),
             "XDG_RUNTIME_DIR": str(self.path),
         }
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("TRACTD_", "NOTIFY_"))}

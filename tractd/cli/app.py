@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from tractd import __version__
-from tractd.cli import bridges, demo, enrolment, files, running, setup, speakers, training, ui
+from tractd.cli import bridges, demo, enrolment, files, models, running, setup, speakers, training, ui
 from tractd.cli.terminal import complain, group
 from tractd.errors import TractdError
 
@@ -57,4 +57,5 @@ for command in (
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")
+app.add_typer(models.app, name="models")
 app.add_typer(setup.service, name="service")

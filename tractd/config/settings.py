@@ -17,7 +17,8 @@ from tractd.names import clean_name
 
 TEMPLATE = Path(__file__).with_name("default.toml")
 CONFIG_VARIABLE = "TRACTD_CONFIG_FILE"
-PATH_KEYS = ("background", "reference", "state_dir")
+PATH_KEYS = ("background", "reference", "embedder", "state_dir")
+OFF = "off"  # as the embedder
 
 PublicKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # 32 bytes in Z85
 
@@ -35,6 +36,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     neighbours: Annotated[int, Meta(ge=0)] = 0
     background: str = ""
     reference: str = ""
+    embedder: str = ""
     state_dir: str = ""
     log_names: bool = False
 
@@ -44,6 +46,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def store_path(self) -> Path:
         return Path(self.state_dir or platformdirs.user_state_dir("tractd")) / "profiles.sqlite"
+
+    @property
+    def embedder_path(self) -> Path | None:
+        """The neural speaker model to use now, if any. A file that the setting names may not exist."""
+        if self.embedder:
+            return None if self.embedder == OFF else Path(self.embedder)
+        return downloaded_embedder() if downloaded_embedder().exists() else None
+
+    @property
+    def lacks_embedder(self) -> bool:
+        """Whether downloading it would bring it into use."""
+        return not self.embedder and self.embedder_path is None
 
     @property
     def channel_index(self) -> int | None:
@@ -64,6 +78,10 @@ EXPECTED = {  # where msgspec's own words would not help
 
 def config_path() -> Path:
     return Path(os.environ.get(CONFIG_VARIABLE) or platformdirs.user_config_path("tractd") / "config.toml")
+
+
+def downloaded_embedder() -> Path:
+    return platformdirs.user_data_path("tractd") / "models" / "campplus.onnx"
 
 
 def load_settings(**flags: Any) -> Settings:
@@ -117,6 +135,8 @@ def _checked(origin: str, key: str, value: Any, folder: Path) -> Any:
         value = msgspec.convert(value, TYPES[key], strict=False)
     except msgspec.ValidationError as error:
         raise TractdError(f"{origin}: bad value {value!r} for {key}; {EXPECTED.get(key, error)}") from error
+    if key == "embedder" and value.lower() == OFF:
+        return OFF
     if value and (key in PATH_KEYS or (key == "input" and _names_a_file(value))):
         return str((folder / Path(value).expanduser()).absolute())
     return clean_name(value) if key == "speaker" and value else value
