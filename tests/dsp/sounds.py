@@ -1,4 +1,4 @@
-"""Test signals. The vowel is a textbook cascade that shares no code with the voices that the guide learned from."""
+"""Test signals. The vowel is a textbook cascade that shares no code with the voices that the network learned from."""
 
 import functools
 
@@ -13,6 +13,8 @@ from tractd.dsp.frontend import frames_of
 
 VOWELS = {"i": (290, 2250, 2950), "e": (530, 1840, 2480), "a": (730, 1150, 2450), "u": (330, 870, 2250)}
 
+HIGH_VOWELS = {"i": (340, 3000, 3700, 4800), "u": (380, 1000, 3000, 4200), "a": (950, 1450, 3000, 4100)}  # a child's
+
 
 def vowel(formants=VOWELS["e"], f0=120, scale=1.0, seconds=0.5, level_db=-20):
     pitch = f0 * (1 + 0.02 * np.sin(2 * np.pi * 5 * np.arange(round(seconds * RATE)) / RATE))
@@ -23,6 +25,32 @@ def vowel(formants=VOWELS["e"], f0=120, scale=1.0, seconds=0.5, level_db=-20):
             pole = np.exp((2j * hz - (70 + 40 * n)) * np.pi / RATE)
             samples = signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], samples)
     return samples / samples.std() * 10 ** (level_db / 20)
+
+
+def resonated(source, formants, damping=1.0):
+    """Through these resonances alone, between pauses. With no higher ones the spectrum falls steeply."""
+    for hz in formants:
+        pole = np.exp((2j * hz - damping * (50 + 0.03 * hz)) * np.pi / RATE)
+        source = signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], source)
+    samples = np.pad(0.2 * source / np.abs(source).max(), RATE // 4)
+    return samples + noise(len(samples) / RATE, -80)
+
+
+def sung(formants, f0, db_per_octave, vibrato=0.01):
+    """A note from 0.25 to 0.85 s, with F1 and F2 raised to clear the pitch as singers raise them."""
+    time = np.arange(round(0.6 * RATE)) / RATE
+    phase = np.cumsum(2 * np.pi * f0 * (1 + vibrato * np.sin(2 * np.pi * 5 * time)) / RATE)
+    source = sum(np.sin(k * phase) * k ** (db_per_octave / 6) for k in range(1, int(7800 / f0)))
+    return resonated(source * signal.windows.tukey(len(time), 0.15), np.maximum(formants, (f0, f0 + 200, 0, 0)))
+
+
+def creak(formants, f0, jitter, damping, seed=0):
+    """Sharp, uneven pulses from 0.25 to 0.85 s."""
+    rng, pulses = np.random.default_rng(seed), np.zeros(round(0.6 * RATE))
+    at = np.cumsum(RATE / f0 * rng.lognormal(0, jitter, 100)).astype(int)
+    at = at[at < len(pulses)]
+    pulses[at] = rng.lognormal(0, 2 * jitter, len(at))
+    return resonated(signal.lfilter([1, -1], np.poly([0.95, 0.95]), pulses), formants, damping)
 
 
 def noise(seconds, level_db, seed=0):

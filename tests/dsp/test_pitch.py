@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.dsp.sounds import VOWELS, analysed, vowel
+from tests.dsp.sounds import HIGH_VOWELS, VOWELS, analysed, creak, sung, vowel
 
 
 @pytest.mark.parametrize("f0", [68, 90, 130, 210, 330, 480, 650])
@@ -16,3 +16,26 @@ def test_pitch_of_every_vowel(f0):
 def test_a_leap_is_followed_at_once(pitches):
     found = analysed(np.concatenate([vowel(f0=f0, seconds=1) for f0 in pitches]))["f0"]
     assert np.abs(found[105:-1] / pitches[1] - 1).max() < 0.05
+
+
+@pytest.mark.parametrize("name", HIGH_VOWELS)
+def test_a_soprano_or_a_squeal_has_its_own_octave(name):
+    for f0 in np.geomspace(700, 1400, 13):
+        found = analysed(sung(HIGH_VOWELS[name], f0, -6))["f0"][35:75]
+        assert np.abs(found / f0 - 1).max() < 0.03, f0
+
+
+@pytest.mark.parametrize("name", VOWELS)
+@pytest.mark.parametrize("damping", [0.6, 1])
+def test_f1_ringing_in_creak_is_not_pitch(name, damping):
+    for f0 in (45, 55, 70):
+        found = analysed(creak(VOWELS[name], f0, 0.1, damping))["f0"][35:75]
+        assert np.isfinite(found).mean() > 0.4  # creak stays voiced, and keeps its formants
+        assert np.nanmax(found) < 200
+        assert np.nanmedian(found) == pytest.approx(max(f0, 62), rel=0.2)
+
+
+def test_a_dip_in_level_is_not_creak():
+    samples = vowel(f0=230, seconds=1.5)
+    samples[16000:] *= 1 + 0.5 * np.sin(2 * np.pi * 30 * np.arange(8000) / 16000)
+    assert np.abs(analysed(samples)["f0"][5:-1] / 230 - 1).max() < 0.05

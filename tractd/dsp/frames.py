@@ -11,7 +11,7 @@ WINDOW_SAMPLES = 400
 FRAMES_PER_SECOND = RATE // HOP_SAMPLES
 
 # Raise this when a released field changes meaning. Stored profiles record it beside every derived value.
-FRONT_END_VERSION = 1
+FRONT_END_VERSION = 2
 
 FRAME = np.dtype(
     [

@@ -121,7 +121,7 @@ def _analyse(
         spectrum.cepstra(power, state.logs, frame)
 
         f0, periodicity = pitch.estimate(low[i * _LOW_HOP :], state.pitch)
-        frame.speech, frame.voiced = voice_activity.decide(power, periodicity, state.activity)
+        frame.speech, frame.voiced = voice_activity.decide(spectra[i], power, f0, periodicity, state.activity)
         if frame.voiced:
             frame.f0 = f0
             formant_network.observe(

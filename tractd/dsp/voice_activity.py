@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.dsp import tones
 from tractd.dsp.jit import inner
-from tractd.dsp.spectrum import BIN_HZ, BINS, TO_MEAN_SQUARE
+from tractd.dsp.spectrum import BIN_HZ, TO_MEAN_SQUARE
 
 SILENT_DB = -95.0  # about one step of 16 bits: such a frame is a muted input, and says nothing about the room
 _LOW, _MIDDLE, _HIGH = (round(hz / BIN_HZ) for hz in (200, 1500, 4000))  # a voice's band, above most hum and rumble
@@ -19,10 +20,6 @@ _LOW, _MIDDLE, _HIGH = (round(hz / BIN_HZ) for hz in (200, 1500, 4000))  # a voi
 # Log odds that a frame is voiced: enough to go on speaking, and to begin. Noise has many chances to begin.
 _ODDS_IN_SPEECH, _ODDS_TO_BEGIN = -1.0, 2.0
 _RUMBLE_ODDS = 1.0  # more is asked of a beginning that lies mostly below the band, as wind and footsteps do
-_TONE_RATIO = 1e-3  # a sound whose second partial is 30 dB below its first is a tone
-_SPLATTER_RATIO, _TONE_FRAMES = 0.1, 4  # its start and end splatter into other bins while they are in the window
-_TOO_SOON_DB = 15.0  # after such a rise the window is mostly empty, and a tone looks like anything else
-_LOBE_BINS = 4  # the half-width of one partial, with a bin to spare
 
 _MARGIN_DB = 4.0  # steady noise mostly stays within this of its own minimum
 _RANGE_DB = 38.0  # anything this far below the talker is echo, breath or a distant voice
@@ -42,19 +39,19 @@ STATE = np.dtype(
         ("peak_db", float),
         ("level_db", float),  # these two are the last frame's
         ("periodicity", float),
-        ("span_frames", np.int64),  # these four count down
+        ("span_frames", np.int64),  # these three count down
         ("trust_frames", np.int64),
         ("hangover_frames", np.int64),
-        ("tone_frames", np.int64),
+        ("tones", tones.STATE),
     ],
     align=True,
 )
-START = (SILENT_DB, np.inf, SILENT_DB, SILENT_DB, 0.0, _FIRST_FLOOR_FRAMES, 0, 0, 0)
+START = (SILENT_DB, np.inf, SILENT_DB, SILENT_DB, 0.0, _FIRST_FLOOR_FRAMES, 0, 0, (0, 0, 0, 0))
 
 
 @inner
-def decide(power: NDArray, periodicity: float, state: Any) -> tuple[bool, bool]:
-    """(speech, voiced) for the next frame, from its power spectrum (bins,) and periodicity."""
+def decide(spectrum: NDArray, power: NDArray, f0: float, periodicity: float, state: Any) -> tuple[bool, bool]:
+    """(speech, voiced) for the next frame, from its complex and power spectra (bins,), pitch and periodicity."""
     rumble = low = high = 1e-30
     for b in range(2, _LOW):
         rumble += power[b] * TO_MEAN_SQUARE[b]
@@ -77,8 +74,9 @@ def decide(power: NDArray, periodicity: float, state: Any) -> tuple[bool, bool]:
     )
     needed = _ODDS_IN_SPEECH if state.trust_frames > 0 else _ODDS_TO_BEGIN + _RUMBLE_ODDS * rumble / low
     periodic = audible and periodicity > 0 and odds > needed
-    state.tone_frames -= 1
-    voiced = periodic and not _is_tone(power, level, state)
+    tones.follow_pitch(spectrum, f0, periodicity, state.tones)
+    rise_db, speaking = level - state.level_db, state.trust_frames > 0
+    voiced = periodic and not tones.is_tone(spectrum, power, rise_db, speaking, state.tones)
     state.periodicity, state.level_db = periodicity, level
 
     state.trust_frames = min(_TRUST_FRAMES, max(0, state.trust_frames + (_TRUST_STEP if voiced else -1)))
@@ -97,23 +95,3 @@ def _hear_background(level: float, state: Any) -> None:
     state.span_frames -= 1
     if state.span_frames == 0:
         state.floor_db, state.least_db, state.span_frames = state.least_db, np.inf, _FLOOR_FRAMES
-
-
-@inner
-def _is_tone(power: NDArray, level: float, state: Any) -> bool:
-    """Whether one partial stands alone, or, outside speech, whether this may be the edge of such a sound."""
-    peak, strongest, second = 0, 0.0, 0.0
-    for b in range(2, BINS):
-        if power[b] * TO_MEAN_SQUARE[b] > strongest:
-            peak, strongest = b, power[b] * TO_MEAN_SQUARE[b]
-    for b in range(_LOW, _HIGH):
-        if abs(b - peak) > _LOBE_BINS:
-            second = max(second, power[b] * TO_MEAN_SQUARE[b])
-            if second > _SPLATTER_RATIO * strongest:
-                break
-    if second < _TONE_RATIO * strongest:
-        state.tone_frames = _TONE_FRAMES
-        return True
-    rise = level - state.level_db
-    starting = rise > _TOO_SOON_DB or second < _SPLATTER_RATIO * rise / _TOO_SOON_DB * strongest
-    return state.trust_frames == 0 and (starting or state.tone_frames > 0)
