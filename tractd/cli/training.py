@@ -24,29 +24,27 @@ def train(
 
     With --track-rate, DIR holds one speaker's recordings, each beside its track (CSV or .npy), and the result is an
     articulatory reference. Without it, DIR holds a folder of recordings for each of many speakers, and the result
-    is every model that tractd bundles.
+    is a speaker background model, and the bundled reference made afresh.
 
     Example: tractd train ema/ --track-rate 200 --channels tip_x,tip_y
     """
-    reference, speakers, network = (out / f"{name}.npz" for name in ("reference", "speakers", "formant_network"))
+    reference, speakers = out / "reference.npz", out / "speakers.npz"
     if not folder.is_dir():
         raise TractdError(f"{folder} is not a folder; give the corpus's")
     if track_rate is None and (channels or offset):
         raise TractdError("--channels and --offset describe articulatory tracks; give their --track-rate too")
-    for path in [reference, speakers, network] if track_rate is None else [reference]:
+    for path in [reference, speakers] if track_rate is None else [reference]:
         if path.exists() and not force:
             raise TractdError(f"{path} already exists; give --force to replace it, or another --out")
     out.mkdir(parents=True, exist_ok=True)
     terminal.explain_first_start()
     from tractd.models.speakers.training import train_background
-    from tractd.training.formant_network import train_formant_network
     from tractd.training.tract_reference import train_own_reference, train_tract_reference
 
     if track_rate is None:
         with terminal.progress_bars(piped_lines=True) as progress:
             train_background(folder, speakers, seed, progress)
             train_tract_reference(reference, seed, progress)
-            train_formant_network(network, seed, progress)
         terminal.say(
             f"To use them, set `background` to {speakers.absolute()} and `reference` to {reference.absolute()}."
         )
