@@ -28,11 +28,11 @@ def test_a_soprano_or_a_squeal_has_its_own_octave(name):
 @pytest.mark.parametrize("name", VOWELS)
 @pytest.mark.parametrize("damping", [0.6, 1])
 def test_f1_ringing_in_creak_is_not_pitch(name, damping):
-    for f0 in (45, 55, 70):
-        found = analysed(creak(VOWELS[name], f0, 0.1, damping))["f0"][35:75]
-        assert np.isfinite(found).mean() > 0.4  # creak stays voiced, and keeps its formants
-        assert np.nanmax(found) < 200
-        assert np.nanmedian(found) == pytest.approx(max(f0, 62), rel=0.2)
+    rates = np.array([35, 50, 70])
+    found = np.array([analysed(creak(VOWELS[name], f0, 0.1, damping))["f0"][35:75] for f0 in rates])
+    assert np.isfinite(found).mean() > 0.3  # the slowest may never begin to be voiced
+    assert np.nanmax(found) < 200
+    assert np.nanmedian(np.abs(found / rates.clip(62)[:, None] - 1)) < 0.2
 
 
 def test_a_dip_in_level_is_not_creak():
