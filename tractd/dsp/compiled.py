@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import re
 import sys
 import tempfile
 import zlib
@@ -10,30 +11,60 @@ from pathlib import Path
 
 import platformdirs
 
+PACKAGE = Path(__file__).parents[1]
+# Parsing the files properly would add 50 ms to every start.
+_IMPORT = re.compile(r"(?m)^ *(?:from tractd([\w.]*) import (\([^)]*|.*)|import tractd([\w.]*))")
+
 
 def will_compile() -> bool:
     """Whether the next front end will take some seconds to start, because no machine code is stored for it."""
-    folder = cache_folder()
-    return folder is None or not any(folder.glob("*/frontend._analyse-*.nbc"))
+    folder = cache_folder(PACKAGE / "dsp" / "frontend.py")
+    return folder is None or not any(folder.glob("*/frontend.*.nbc"))
 
 
 @functools.cache
-def cache_folder() -> Path | None:
-    """The first writable place for machine code, or None.
+def cache_folder(module: Path) -> Path | None:
+    """The first writable place for the machine code of a module's kernels, or None.
 
     numba notices changes only to a function's own file, not to those of its callees and constants.
-    So the folder is named after all of this package's source, and that of the mapper's kernel.
+    So the folder is named after the source of the module and of all that it imports from this package.
     """
-    package = Path(__file__).parent
     numba = importlib.util.find_spec("numba")
-    installation = (package, sys.version, numba and numba.origin and Path(numba.origin).stat().st_mtime)
-    paths = [*package.glob("*.py"), *package.parent.glob("models/articulation/*.py")]
-    source = b"".join(path.read_bytes() for path in sorted(paths))
-    name = f"numba-{zlib.crc32(repr(installation).encode() + source):08x}"
-    for parent in (os.environ.get("NUMBA_CACHE_DIR"), package / "__pycache__", platformdirs.user_cache_dir("tractd")):
-        if parent and _writable(Path(parent, name)):
+    installation = (PACKAGE, sys.version, numba and numba.origin and Path(numba.origin).stat().st_mtime)
+    checksum = zlib.crc32(repr(installation).encode())
+    for path in sorted(imported_files(module)):
+        checksum = zlib.crc32(path.read_bytes(), checksum)
+    name = f"numba-{checksum:08x}"
+    parents = (
+        os.environ.get("NUMBA_CACHE_DIR"),
+        PACKAGE / "dsp" / "__pycache__",
+        platformdirs.user_cache_dir("tractd"),
+    )
+    for parent in filter(None, parents):
+        if _writable(Path(parent, name)):
             return Path(parent, name)
     return None
+
+
+def imported_files(module: Path) -> set[Path]:
+    """A module's file, and those of this package that it imports, directly or through others."""
+    found: set[Path] = set()
+    pending = {module}
+    while pending:
+        path = pending.pop()
+        found.add(path)
+        pending |= _direct_imports(path) - found
+    return found
+
+
+@functools.cache
+def _direct_imports(module: Path) -> set[Path]:
+    candidates = []
+    for origin, names, whole in _IMPORT.findall(module.read_text(encoding="utf-8")):
+        base = PACKAGE.joinpath(*(origin or whole).split("."))
+        for target in [base, *(base / name for name in re.findall(r"\w+", names))]:  # a name may be a submodule's
+            candidates += [target.with_suffix(".py"), target / "__init__.py"]
+    return {path for path in candidates if os.path.isfile(path)}  # noqa: PTH113  # five times as fast
 
 
 def _writable(folder: Path) -> bool:

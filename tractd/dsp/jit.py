@@ -1,7 +1,13 @@
-"""How the inner loops are compiled: numba, set up for a quick start."""
+"""How the inner loops are compiled: numba, set up for a quick start.
+
+numba has no public way to load stored code without its compiler, or to survive a damaged cache. So `_Cache` uses
+private hooks, `pyproject.toml` bounds numba's version, and `tests/dsp/test_compiled.py` tests each before it is raised.
+"""
 
 import contextlib
+import inspect
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -20,12 +26,16 @@ _OPTIONS: Any = {
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile, on first use, a function that Python calls. It may not allocate arrays."""
-    dispatcher: Any = numba.njit(function, **_OPTIONS)
+    """Compile, on first use, a function that Python calls. It may not allocate arrays.
+
+    NUMBA_DISABLE_JIT is ignored, since plain Python cannot keep up with speech. To debug one, call its `py_func`.
+    """
+    with _configured(DISABLE_JIT=False):
+        dispatcher: Any = numba.njit(function, **_OPTIONS)
     # Level 3 takes a third longer to compile, and runs no faster.
-    dispatcher.compile = _setting("OPT", type(_CONFIG.OPT)(2))(dispatcher.compile)
-    if folder := cache_folder():
-        with _setting("CACHE_DIR", str(folder)):
+    dispatcher.compile = _configured(DISABLE_JIT=False, OPT=type(_CONFIG.OPT)(2))(dispatcher.compile)
+    if folder := cache_folder(Path(inspect.getfile(function))):
+        with _configured(CACHE_DIR=str(folder)):
             dispatcher._cache = _Cache(function)
     return dispatcher
 
@@ -64,11 +74,11 @@ class _Cache(FunctionCache):
 
 
 @contextlib.contextmanager
-def _setting(name: str, value: Any) -> Iterator[None]:
-    """Change one of numba's settings for our functions, and not for those of a program that imports us."""
-    usual = getattr(_CONFIG, name)
-    setattr(_CONFIG, name, value)
+def _configured(**settings: Any) -> Iterator[None]:
+    """Change numba's settings for our functions, and not for those of a program that imports us."""
+    usual = {name: getattr(_CONFIG, name) for name in settings}
+    vars(_CONFIG).update(settings)
     try:
         yield
     finally:
-        setattr(_CONFIG, name, usual)
+        vars(_CONFIG).update(usual)
