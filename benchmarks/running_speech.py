@@ -17,7 +17,7 @@ from tractd.dsp.audiofile import read_mono
 from tractd.dsp.frames import centre_seconds
 from tractd.dsp.frontend import frames_of
 from tractd.models.articulation import MEASURES, Mapper, load_reference
-from tractd.models.articulation.features import listen
+from tractd.models.articulation.features import tracked_frames
 from tractd.models.articulation.own_reference import OwnReference
 from tractd.models.contracts import Person
 from tractd.training.articulatory_corpus import read_corpus
@@ -30,11 +30,11 @@ def show(label, report):
 
 def ridge(channels, seen, unseen):
     """Ridge regression on all 98 inputs that the reference hears, its strength chosen by cross-validation."""
-    x, y = ([listen(s.frames, cepstral=True).rows for s in seen], [s.track[s.frames["speech"]] for s in seen])
+    x, y = ([tracked_frames(s.frames, cepstral=True).rows for s in seen], [s.track[s.frames["speech"]] for s in seen])
     x, y = np.vstack(x), np.vstack(y)
     whole = np.isfinite(y).all(axis=1)
     model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-1, 4, 11))).fit(x[whole], y[whole])
-    estimates = [model.predict(listen(s.frames, cepstral=True).rows) for s in unseen]
+    estimates = [model.predict(tracked_frames(s.frames, cepstral=True).rows) for s in unseen]
     return accuracy(channels, estimates, [s.track[s.frames["speech"]] for s in unseen])
 
 

@@ -18,9 +18,9 @@ from tractd.dsp.conditioner import INTEGER_SCALES
 from tractd.dsp.frames import FRAME, FRONT_END_VERSION, RATE, Frames, centre_seconds
 from tractd.dsp.frontend import FrontEnd
 from tractd.errors import TractdError
-from tractd.models.articulation import STATES, Articulation, Layout, Mapper
+from tractd.models.articulation import STATES, Articulation, EnrolledVoices, Layout, Mapper
 from tractd.models.contracts import Guess, Person, Turn
-from tractd.models.speakers import Identifier
+from tractd.models.speakers import EnrolledSpeakers, Identifier
 from tractd.profiles import loading
 from tractd.profiles.store import Store
 from tractd.protocol import speaker_messages
@@ -75,19 +75,19 @@ class Analyser:
         store = Store(settings.store_path)
         self.voices = cache(lambda: loading.people(store, self.models, "identifier"))
         self.mouths = cache(lambda: loading.people(store, self.models, "mapper"))
-        self._frozen: Mapping[str, Person] | None = None
+        self._frozen: EnrolledVoices | None = None
 
     def frozen_at(self, people: Mapping[str, Person] | None) -> "Analyser":
         """An analyser for the second pass, given the outcome of `first_pass`."""
         second = copy.copy(self)
-        second._frozen = people
+        second._frozen = None if people is None else self._enrolled_voices(people)
         return second
 
     def results(self, sound: Sound) -> Iterator[Results]:
         """Block by block, in flat memory."""
         identifier = self._identifier()
         if self._frozen is None:
-            mapper, blocks = self._mapper(self.mouths(), self.settings.adapt), self._frames(sound)
+            mapper, blocks = self._mapper(self._stored_voices.copy(), self.settings.adapt), self._frames(sound)
         else:
             mapper = self._mapper(self._frozen, adapt=False)
             blocks = self._attributed(sound, mapper)
@@ -97,11 +97,12 @@ class Analyser:
         yield self._step(mapper, frames[:0], identifier.flush())
 
     def identify(self, sound: Sound) -> Guess:
-        return self._file_identifier.identify(self._frames(sound))
+        identifier = Identifier(self.models.speakers, self._stored_speakers, threshold=self.settings.threshold)
+        return identifier.identify(self._frames(sound))
 
     def first_pass(self, sounds: Iterable[Sound]) -> dict[str, Person]:
         """Everyone's articulation model after adapting over all of these."""
-        mapper = self._mapper(self.mouths(), adapt=True)
+        mapper = self._mapper(self._stored_voices.copy(), adapt=True)
         for sound in sounds:
             with suppress(TractdError):  # the second pass reports a file that cannot be read
                 for frames in self._attributed(sound, mapper):
@@ -143,22 +144,30 @@ class Analyser:
         }
 
     @cached_property
-    def _file_identifier(self) -> Identifier:
-        return self._identifier()
+    def _stored_speakers(self) -> EnrolledSpeakers:
+        people = self.models.speakers.enrolled()
+        people.update(self.voices())
+        return people
+
+    @cached_property
+    def _stored_voices(self) -> EnrolledVoices:
+        return self._enrolled_voices(self.mouths())
+
+    def _enrolled_voices(self, people: Mapping[str, Person]) -> EnrolledVoices:
+        voices = EnrolledVoices(self.models.reference)
+        voices.update(people)
+        return voices
 
     def _identifier(self) -> Identifier:
-        identifier = Identifier(self.models.speakers, adapt=self.settings.adapt, threshold=self.settings.threshold)
-        identifier.set_people(self.voices())
-        return identifier
+        people, settings = self._stored_speakers.copy(), self.settings
+        return Identifier(self.models.speakers, people, adapt=settings.adapt, threshold=settings.threshold)
 
-    def _mapper(self, people: Mapping[str, Person], adapt: bool) -> Mapper:
-        mapper = Mapper(self.models.reference, adapt=adapt, speaker=self.settings.speaker or None)
-        mapper.set_people(people)
-        return mapper
+    def _mapper(self, people: EnrolledVoices, adapt: bool) -> Mapper:
+        return Mapper(self.models.reference, people, adapt=adapt, speaker=self.settings.speaker or None)
 
     def _step(self, mapper: Mapper, frames: Frames, events: list[Guess | Turn]) -> Results:
         for event in events:
-            mapper.hear(event)
+            mapper.push_event(event)
         articulation = mapper.push(frames)
         if self._frozen is not None:
             articulation = articulation._replace(speaker=[None if s == UNNAMED else s for s in articulation.speaker])

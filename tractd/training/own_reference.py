@@ -7,7 +7,7 @@ import numpy as np
 
 from tractd.errors import TractdError
 from tractd.models import mixture
-from tractd.models.articulation.features import listen
+from tractd.models.articulation.features import tracked_frames
 from tractd.models.articulation.mapper import Mapper
 from tractd.models.articulation.own_reference import OUTLINE
 from tractd.models.articulation.reference import mixture_arrays
@@ -62,11 +62,11 @@ def score(mapper: Mapper, sentences: Sequence[Sentence]) -> Report:
 
 def fit_own_reference(channels: list[str], sentences: Sequence[Sentence], seed: int) -> Arrays:
     """The arrays of an `OwnReference`."""
-    heard = [listen(sentence.frames, cepstral=True) for sentence in sentences]
-    spoken = [sentence.track[own.places] for sentence, own in zip(sentences, heard, strict=True)]
+    tracked = [tracked_frames(sentence.frames, cepstral=True) for sentence in sentences]
+    spoken = [sentence.track[own.places] for sentence, own in zip(sentences, tracked, strict=True)]
     y = np.vstack(spoken)
     whole = np.isfinite(y).all(axis=1)
-    vowels = np.vstack([s.frames["mfcc"][own.vowel_places, 1:] for s, own in zip(sentences, heard, strict=True)])
+    vowels = np.vstack([s.frames["mfcc"][own.vowel_places, 1:] for s, own in zip(sentences, tracked, strict=True)])
     if min(len(y), 5 * len(vowels)) < LEAST_FRAMES:
         raise TractdError(
             f"too little speech to train on; give at least {LEAST_FRAMES // 50} s, and minutes if you can"
@@ -74,7 +74,7 @@ def fit_own_reference(channels: list[str], sentences: Sequence[Sentence], seed: 
     if whole.sum() < LEAST_FRAMES:
         worst = channels[int(np.isnan(y).sum(axis=0).argmax())]
         raise TractdError(f"dropouts leave too little speech, above all in {worst}; leave it out with --channels")
-    rows, y = np.vstack([own.rows for own in heard])[whole], y[whole]
+    rows, y = np.vstack([own.rows for own in tracked])[whole], y[whole]
     projection = _projection(rows, y)
     components = int(np.clip(len(y) // FRAMES_PER_COMPONENT, 1, MOST_COMPONENTS))
     gmr = GMR.fit(rows @ projection, y, components, seed, ridge=RIDGE, steps=STEPS)
@@ -85,7 +85,7 @@ def fit_own_reference(channels: list[str], sentences: Sequence[Sentence], seed: 
     pauses = pauses[np.isfinite(pauses).all(axis=1)]
     prompts: dict[str, tuple[str, Floats]] = {}
     room = PROMPT_FRAMES
-    for sentence, own, track in zip(sentences, heard, spoken, strict=True):
+    for sentence, own, track in zip(sentences, tracked, spoken, strict=True):
         if sentence.key not in prompts and np.isfinite(track).any() and len(track) <= min(LONGEST_PROMPT_FRAMES, room):
             prompts[sentence.key] = sentence.text, np.hstack([own.rows[:, :OUTLINE], own.rows @ projection, track])
             room -= len(track)
@@ -105,7 +105,7 @@ def fit_own_reference(channels: list[str], sentences: Sequence[Sentence], seed: 
 
 
 def _projection(rows: Floats, y: Floats) -> Floats:
-    """The ear's rows to fewer inputs: reduced-rank ridge regression's directions, then principal components."""
+    """Cepstral context to fewer inputs: reduced-rank ridge regression's directions, then principal components."""
     unit = spread(rows)
     x, y = (rows - rows.mean(axis=0)) / unit, (y - y.mean(axis=0)) / spread(y)
     covariance = x.T @ x / len(x)

@@ -25,7 +25,7 @@ def mapper_with(reference, people, events=(), **options):
     mapper = Mapper(reference, **options)
     mapper.set_people(people)
     for event in events:
-        mapper.hear(event)
+        mapper.push_event(event)
     return mapper
 
 
@@ -69,7 +69,7 @@ def test_a_guess_acts_after_a_fixed_delay_or_at_once_if_late(reference, speech, 
     frames = speech.babble("man")
     mapper = mapper_with(reference, couple, [guess(49, "man"), Guess(59, False, None, 0, [])])
     assert mapper.push(frames[:200]).speaker == [None] * (49 + DELAY_FRAMES) + ["man"] * (151 - DELAY_FRAMES)
-    mapper.hear(guess(99, "woman"))
+    mapper.push_event(guess(99, "woman"))
     assert mapper.push(frames[200:201]).speaker == ["woman"]
 
 
@@ -79,7 +79,7 @@ def test_only_a_turn_credits_speech_and_only_to_who_spoke(reference, speech, cou
     mapper.push(frames)
     assert not mapper.take_learned()
     for turn in [Turn(400, 0, 399, None, 0), Turn(800, 399, 798, "woman", 1), Turn(1197, 798, 1197, "nobody", 1)]:
-        mapper.hear(turn)
+        mapper.push_event(turn)
     mapper.flush()
     learned = mapper.take_learned()
     assert list(learned) == ["woman"] and not mapper.take_learned()

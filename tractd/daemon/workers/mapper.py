@@ -46,7 +46,7 @@ class MapperProcess(LearningProcess):
         if isinstance(order, wire.Decisions):
             self._identified, self._give_up_at = order.heard, None
             for event in (event for pair in order.events for event in pair if event):
-                self._mapper.hear(event)
+                self._mapper.push_event(event)
         elif order.frames:
             self._waiting.append((np.frombuffer(order.frames, FRAME), order.origin))
         self.idle()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tractd.errors import TractdError
 from tractd.models.archive import BUNDLED, fingerprint, load_model
+from tractd.models.articulation.adaptation import EnrolledVoices
 from tractd.models.articulation.mapper import DELAY_FRAMES, Mapper
 from tractd.models.articulation.own_reference import OwnReference
 from tractd.models.articulation.reference import KIND, Prompt, Reference
@@ -16,6 +17,7 @@ __all__ = [
     "MEASURES",
     "STATES",
     "Articulation",
+    "EnrolledVoices",
     "Layout",
     "Mapper",
     "Prompt",

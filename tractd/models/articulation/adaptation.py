@@ -1,5 +1,7 @@
-"""One voice's model, as an immutable value, and the few strangers whose voices are kept in memory."""
+"""Speaker adaptation of the regression: one voice's model, the enrolled people's, and a stream's strangers'."""
 
+import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,7 +12,7 @@ from tractd.dsp.frames import Frames
 from tractd.models.articulation.reference import MEMORY_FRAMES, Reference
 from tractd.models.articulation.vowel_space import COUNT, LOG_PITCH, VowelSpace
 from tractd.models.articulation.warp import Warp
-from tractd.models.contracts import Person
+from tractd.models.contracts import Arrays, Person
 from tractd.models.mixture import Floats
 
 STRANGERS = 6
@@ -31,15 +33,15 @@ class Voice:
     @classmethod
     def of(cls, reference: Reference, person: Person = Person(())) -> Self:  # noqa: B008
         given = VowelSpace()
-        for take in person.given:
-            given = given.absorb(VowelSpace.stored(take), MEMORY_FRAMES)
+        for statistics in person.given:
+            given = given.absorb(VowelSpace.stored(statistics), MEMORY_FRAMES)
         learned = VowelSpace.stored(person.learned)
         warp, calibration = reference.fit_warp(given + learned), reference.calibration(person.given)
         calibrated = None if calibration.sums is None else reference.model(calibration, warp)
         return cls(reference, calibrated, given, learned, warp)
 
-    def hearing(self, speech: VowelSpace, memory: float = MEMORY_FRAMES) -> Self:
-        """The voice after more of its speech. The warp moves little, so EM goes on from where it was."""
+    def adapted(self, speech: VowelSpace, memory: float = MEMORY_FRAMES) -> Self:
+        """The voice adapted to more of its speech. The warp moves little, so EM goes on from where it was."""
         learned = self.learned.absorb(speech, memory)
         space = self.given + learned
         young = space.sums[:, COUNT].sum() < 2 * speech.sums[:, COUNT].sum()
@@ -68,6 +70,42 @@ class Voice:
         return float(weights @ cells[:, LOG_PITCH] / weights.sum()) if len(cells) else np.nan
 
 
+class EnrolledVoices:
+    """The enrolled people's adapted models, which any number of streams may share."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.unadapted = Voice.of(reference)
+        self.voices: dict[str, Voice] = {}
+        self.removals = 0  # how many people have been removed
+        self._unsaved: set[str] = set()
+
+    def copy(self) -> Self:
+        """The same people, who learn apart from these."""
+        other = copy.copy(self)
+        other.voices, other._unsaved = self.voices.copy(), self._unsaved.copy()
+        return other
+
+    def update(self, people: Mapping[str, Person | None]) -> None:
+        """Add or replace these people, and remove those given as None. Nobody else's model is touched."""
+        for name, person in people.items():
+            self._unsaved.discard(name)
+            if person is not None:
+                self.voices[name] = Voice.of(self.unadapted.reference, person)
+            elif self.voices.pop(name, None):
+                self.removals += 1
+
+    def learn(self, name: str, frames: Frames) -> None:
+        """Adapt a person's model, which may be new, to their vowel frames."""
+        speech = VowelSpace.of(frames)
+        if speech.sums.any():
+            self.voices[name] = self.voices.get(name, self.unadapted).adapted(speech)
+            self._unsaved.add(name)
+
+    def take_learned(self) -> dict[str, Arrays]:
+        names, self._unsaved = sorted(self._unsaved), set()
+        return {name: self.voices[name].learned.arrays() for name in names}
+
+
 class Strangers:
     """Tells unnamed voices apart by tract and pitch alone, which is all that matters to the inversion."""
 
@@ -80,14 +118,14 @@ class Strangers:
     def present(self) -> Voice:
         return self._voices[0]
 
-    def meet(self, voice: Voice) -> None:
+    def select(self, voice: Voice) -> None:
         """Make this the present voice."""
         others = [other for other in self._voices if other is not voice and not np.isnan(other.log_pitch)]
         self._voices = [voice, *others][:STRANGERS]
         self._leads = np.zeros(len(self._voices) + 1)
 
-    def hear(self, frames: Frames) -> None:
-        """Decide whose vowels these are, and teach them to that voice."""
+    def learn(self, frames: Frames) -> None:
+        """Decide whose vowels these are, and adapt that voice to them."""
         speech = VowelSpace.of(frames)
         if not speech.sums.any():
             return
@@ -96,8 +134,8 @@ class Strangers:
             self._leads = np.maximum(LEAD_KEPT * self._leads + fits - fits[0], 0)
             margins = self._leads - [*[KNOWN_VOICE_NATS] * len(self._voices), NEW_VOICE_NATS]
             if margins.max() > 0:
-                self.meet([*self._voices, self._blank][margins.argmax()])
-        self._voices[0] = self.present.hearing(speech, STRANGER_MEMORY_FRAMES)
+                self.select([*self._voices, self._blank][margins.argmax()])
+        self._voices[0] = self.present.adapted(speech, STRANGER_MEMORY_FRAMES)
 
     def _fits(self, speech: VowelSpace) -> Floats:
         """The log-likelihood of some speech under each voice, and last under a new voice of its pitch."""

@@ -1,4 +1,4 @@
-"""From a frame to a reference's inputs, and how much of a vowel it is. Importing this loads numba."""
+"""Extracts a reference's input features from each frame, and how vowel-like the frame is. This loads numba."""
 
 import math
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ _ORDERS = np.arange(1, STATICS)
 _TO_LOG_MEL = np.cos(np.outer(np.arange(26) + 0.5, _ORDERS) * np.pi / 26) / np.sqrt(13)
 _TO_LOG_MEL /= 1 + 11 * np.sin(_ORDERS * np.pi / 22)
 
-EAR = np.dtype(
+STATE = np.dtype(
     [
         ("cepstral", np.bool_),  # all speech is tracked, by its MFCC; otherwise voiced frames are, by their formants
         ("last", np.int64),  # the last tracked frame's index; what follows is as of that frame
@@ -44,7 +44,7 @@ EAR = np.dtype(
 )
 
 
-class Heard(NamedTuple):
+class TrackedFrames(NamedTuple):
     """The tracked frames of one recording."""
 
     places: NDArray[np.intp]  # (tracked,) in the recording
@@ -56,10 +56,10 @@ class Heard(NamedTuple):
         return self.places[self.vowel]
 
 
-def new_ear(cepstral: bool) -> NDArray[Any]:
-    ears = np.zeros(1, EAR)
-    ears["cepstral"], ears["last"] = cepstral, -(2**40)
-    return ears
+def new_state(cepstral: bool) -> NDArray[Any]:
+    states = np.zeros(1, STATE)
+    states["cepstral"], states["last"] = cepstral, -(2**40)
+    return states
 
 
 def read_only(frames: Frames) -> Frames:
@@ -71,42 +71,42 @@ def read_only(frames: Frames) -> Frames:
     return frames
 
 
-def listen(frames: Frames, cepstral: bool) -> Heard:
-    """Hear a whole recording."""
+def tracked_frames(frames: Frames, cepstral: bool) -> TrackedFrames:
+    """The features of a whole recording."""
     places = np.flatnonzero(frames["speech" if cepstral else "voiced"])
-    rows, vowel = np.empty((len(places), EAR["row"].shape[0] if cepstral else 3)), np.empty(len(places), bool)
-    _listen(read_only(frames), new_ear(cepstral), rows, vowel)
-    return Heard(places, rows, vowel)
+    rows, vowel = np.empty((len(places), STATE["row"].shape[0] if cepstral else 3)), np.empty(len(places), bool)
+    _extract_all(read_only(frames), new_state(cepstral), rows, vowel)
+    return TrackedFrames(places, rows, vowel)
 
 
 @kernel
-def _listen(frames: Frames, ears: NDArray[Any], rows: Floats, vowel: NDArray[np.bool_]) -> None:
-    ear, count = ears[0], 0
+def _extract_all(frames: Frames, states: NDArray[Any], rows: Floats, vowel: NDArray[np.bool_]) -> None:
+    state, count = states[0], 0
     for i in range(len(frames)):
-        if hear(frames[i], ear):
+        if extract(frames[i], state):
             for n in range(rows.shape[1]):
-                rows[count, n] = ear.row[n]
-            vowel[count] = ear.vowel
+                rows[count, n] = state.row[n]
+            vowel[count] = state.vowel
             count += 1
 
 
 @inner
-def hear(frame: Any, ear: Any) -> bool:
-    """Whether the frame is tracked. If it is, `ear` then describes it."""
-    if not (frame.speech if ear.cepstral else frame.voiced):
+def extract(frame: Any, state: Any) -> bool:
+    """Whether the frame is tracked. If it is, `state` then describes it."""
+    if not (frame.speech if state.cepstral else frame.voiced):
         return False
-    gap, level_db = frame["index"] - ear.last, _oral_db(frame.mfcc)
-    ear.last, ear.peak_db = frame["index"], max(level_db, ear.peak_db - FADE_DB * gap)
-    dip_db, blur = min(ear.peak_db - level_db, DEEPEST_DB), 0.0
+    gap, level_db = frame["index"] - state.last, _oral_db(frame.mfcc)
+    state.last, state.peak_db = frame["index"], max(level_db, state.peak_db - FADE_DB * gap)
+    dip_db, blur = min(state.peak_db - level_db, DEEPEST_DB), 0.0
     if frame.voiced:
         width_hz = math.sqrt(frame.spreads[1] * frame.bandwidths[1]) * (BLUR_PITCH_HZ / frame.f0) ** BLUR_PER_PITCH
         blur = ramp(width_hz, BLUR_HZ)
-    ear.doubt = blur * ramp(dip_db, DOUBT_DB)
-    ear.radiating = (1 - blur) * (1 - ramp(dip_db, SHUT_DB))
-    ear.vowel = frame.voiced and ear.doubt < VOWEL_DOUBT and dip_db < VOWEL_DB
+    state.doubt = blur * ramp(dip_db, DOUBT_DB)
+    state.radiating = (1 - blur) * (1 - ramp(dip_db, SHUT_DB))
+    state.vowel = frame.voiced and state.doubt < VOWEL_DOUBT and dip_db < VOWEL_DB
 
-    past, row = ear.past, ear.row
-    if ear.cepstral:
+    past, row = state.past, state.row
+    if state.cepstral:
         for n in range(STATICS):
             present = frame.mfcc[n] if n else dip_db
             for lag in range(len(past) - 1, -1, -1):  # where the past was not speech, the next speech stands in

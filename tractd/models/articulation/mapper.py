@@ -1,4 +1,4 @@
-"""The mapper: frames in, articulation out, through the model of whoever is speaking, which it improves as they talk."""
+"""Maps frames to articulation through the model of whoever is speaking, and adapts that model as they talk."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -6,10 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from tractd.dsp.frames import FRAME, Frames
-from tractd.models.articulation.adaptation import Strangers, Voice
+from tractd.models.articulation.adaptation import EnrolledVoices, Strangers, Voice
 from tractd.models.articulation.reference import Reference
 from tractd.models.articulation.result import Articulation, Layout
-from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 
 DELAY_FRAMES = 30  # an event acts this long after its frame: time enough to arrive, so live and file runs agree
@@ -21,52 +20,53 @@ NEVER = 2**62
 
 
 class Mapper:
-    """A `Learner`. With `adapt` off nothing is learned, and each person's model is used as given."""
+    """One stream's articulation. With `adapt` off nothing is learned, and each person's model is used as given.
 
-    def __init__(self, reference: Reference, *, adapt: bool = True, speaker: str | None = None) -> None:
+    Streams that are given the same `people` share them, and what each learns. Use them from one thread.
+    """
+
+    def __init__(
+        self,
+        reference: Reference,
+        people: EnrolledVoices | None = None,
+        *,
+        adapt: bool = True,
+        speaker: str | None = None,
+    ) -> None:
+        from tractd.models.articulation import features, motion  # they load numba, which only a mapper needs
+
+        self._read_only, self._new_state, self._advance = features.read_only, motion.new_state, motion.advance
         self.reference = reference
         self.adapt = adapt
         self.speaker = speaker  # who is talking, by hand: overrides the identifier, and needs no profile
-        self._blank = Voice.of(reference)
-        self._people: dict[str, Voice] = {}
-        self._changed: set[str] = set()
-        self._recent = np.zeros(RECENT_FRAMES, FRAME)  # a ring
+        self._people = EnrolledVoices(reference) if people is None else people
+        self._vowels = np.zeros(RECENT_FRAMES, FRAME)  # a ring
         self._layout = Layout(reference)
+        self._begin_stream()
+        self.push(self._vowels[:1])  # load the machine code now, not at the first frame
+        self._begin_stream()
 
-        from tractd.models.articulation import (
-            features,
-            motion,  # they load numba
-        )
-
-        self._read_only, self._start, self._advance = features.read_only, motion.start, motion.advance
-        self._begin()
-        self.push(self._recent[:1])  # load the machine code now, not at the first frame
-        self._begin()
-
-    def _begin(self) -> None:
-        self._motion = (*self._start(self.reference), self._recent)
-        self._voice = self._blank  # as of the last frame
-        self._strangers = Strangers(self._blank)
+    def _begin_stream(self) -> None:
+        self._state = self._new_state(self.reference)
+        self._voice: Voice | None = None  # as of the last frame
+        self._forget_strangers()
         self._events: deque[Guess | Turn] = deque()
-        self._guessed: str | None = None  # the identifier's last word on speech
+        self._guessed: str | None = None  # the identifier's last name for speech
         self._by_hand = self.speaker  # as of the last block
-        self._heard = self._batched = self._credited = 0  # vowel frames: in all, up to the last batch, the last turn
-        self._batch = FIRST_BATCH_FRAMES
+        self._vowel_count = self._batched = self._credited = 0  # vowel frames: in all, to the last batch, the last turn
+        self._batch_frames = FIRST_BATCH_FRAMES
+
+    def _forget_strangers(self) -> None:
+        self._strangers, self._removals = Strangers(self._people.unadapted), self._people.removals
 
     def set_people(self, people: Mapping[str, Person | None]) -> None:
-        for name, person in people.items():
-            self._changed.discard(name)
-            if person is not None:
-                self._people[name] = Voice.of(self.reference, person)
-            elif self._people.pop(name, None):
-                self._strangers = Strangers(self._blank)  # one of them may have begun as a copy of this voice
+        self._people.update(people)
 
     def take_learned(self) -> dict[str, Arrays]:
-        changed, self._changed = self._changed, set()
-        return {name: self._people[name].learned.arrays() for name in sorted(changed)}
+        return self._people.take_learned()
 
-    def hear(self, event: Guess | Turn) -> None:
-        """Take the identifier's events in order. Each acts at its frame plus DELAY_FRAMES, or at once if late."""
+    def push_event(self, event: Guess | Turn) -> None:
+        """Queue the identifier's events, in order. Each acts at its frame plus DELAY_FRAMES, or at once if late."""
         if isinstance(event, Turn):
             self._events.append(event)
         elif event.speech:  # a pause changes nothing: the same person usually goes on
@@ -75,78 +75,81 @@ class Mapper:
                 self._events.append(event)
 
     def push(self, frames: Frames) -> Articulation:
-        """The block is cut wherever an event or a refit is due, and each stretch is one compiled call."""
-        self._follow_hand()
-        frames, table, start = self._read_only(frames), np.empty((len(frames), self._layout.width)), 0
+        """The frames' articulation. The block is cut wherever an event or a refit is due."""
+        self._follow_changes()
+        frames, table = self._read_only(frames), np.empty((len(frames), self._layout.width))
         speakers: list[str | None] = []
-        while start < len(frames):
+        while (start := len(speakers)) < len(frames):
             name, voice = self._speaking()
+            if voice is not self._voice:
+                self._switch_to(voice)
             batching = self.adapt and (name is None or self._by_hand is not None)
-            until_index = int(self._events[0].frame) + DELAY_FRAMES if self._events else NEVER
-            until_heard = self._batched + self._batch if batching else NEVER
-            end, self._heard = self._advance(
-                frames, start, until_index, self._heard, until_heard, voice is not self._voice, voice.scale,
-                voice.model, *self._motion, table,
-            )  # fmt: skip
-            speakers += [name] * (end - start)
-            self._voice, start = voice, end
+            stop_index = int(self._events[0].frame) + DELAY_FRAMES if self._events else NEVER
+            stop_count = self._batched + self._batch_frames if batching else NEVER
+            done, self._vowel_count = self._advance(
+                frames[start:], voice.model, self._state, self._vowels, table[start:], stop_index, stop_count
+            )
+            speakers += [name] * done
             if not self.adapt:
-                self._credited = self._heard
+                self._credited = self._vowel_count
             if not batching:
-                self._batched = self._heard
-            if self._heard == until_heard:
+                self._batched = self._vowel_count
+            if self._vowel_count == stop_count:
                 self._learn_batch()
-            elif end < len(frames):
+            elif len(speakers) < len(frames):
                 self._apply(self._events.popleft())
         return Articulation(table, self._layout, speakers)
 
     def flush(self) -> None:
         """End the stream: apply the events that wait, and forget the strangers. People are kept."""
-        self._follow_hand()
+        self._follow_changes()
         while self._events:
             self._apply(self._events.popleft())
         self._learn_batch()
-        self._begin()
+        self._begin_stream()
 
     def _speaking(self) -> tuple[str | None, Voice]:
+        voices = self._people.voices
         if self._by_hand is not None:
-            return self._by_hand, self._people.get(self._by_hand, self._blank)
-        if self._guessed in self._people:
-            return self._guessed, self._people[self._guessed]
+            return self._by_hand, voices.get(self._by_hand, self._people.unadapted)
+        if self._guessed in voices:
+            return self._guessed, voices[self._guessed]
         return None, self._strangers.present
 
-    def _follow_hand(self) -> None:
-        """Close the accounts when `speaker` has changed, so that no frame is credited across the change."""
-        if self.speaker != self._by_hand:
+    def _switch_to(self, voice: Voice) -> None:
+        self._voice, self._state["scale"] = voice, voice.scale
+        self._state["model_changed"] = self._state["features"]["last"] >= 0  # else there is nothing to fade from
+
+    def _follow_changes(self) -> None:
+        if self._removals != self._people.removals:  # a stranger may have begun as a copy of the removed person
+            self._forget_strangers()
+        if self.speaker != self._by_hand:  # no frame is credited across the change
             self._learn_batch()
-            self._by_hand, self._batch, self._credited = self.speaker, FIRST_BATCH_FRAMES, self._heard
+            self._by_hand, self._batch_frames, self._credited = self.speaker, FIRST_BATCH_FRAMES, self._vowel_count
 
     def _apply(self, event: Guess | Turn) -> None:
+        voices = self._people.voices
         if isinstance(event, Guess):
-            if event.name is None and self._guessed in self._people and self.adapt and self._by_hand is None:
-                self._strangers.meet(self._people[self._guessed].anonymous())  # it may be a doubt, not a newcomer
+            if event.name is None and self._guessed in voices and self.adapt and self._by_hand is None:
+                self._strangers.select(voices[self._guessed].anonymous())  # it may be a doubt, not a newcomer
             self._guessed = event.name
         elif self._by_hand is None:
-            waiting = self._since(self._credited)
+            waiting = self._vowels_since(self._credited)
             first, end = waiting["index"].searchsorted([event.start, event.end])
-            self._credited = self._heard - len(waiting) + int(end)
-            if event.name in self._people:
-                self._credit(event.name, waiting[first:end])
+            self._credited = self._vowel_count - len(waiting) + int(end)
+            if self.adapt and event.name in voices:
+                self._people.learn(event.name, waiting[first:end])
 
     def _learn_batch(self) -> None:
-        batch, self._batched = self._since(self._batched), self._heard
-        self._batch = min(2 * self._batch, STRANGER_BATCH_FRAMES if self._by_hand is None else BY_HAND_BATCH_FRAMES)
-        if self._by_hand is not None:
-            self._credit(self._by_hand, batch)
+        batch, self._batched = self._vowels_since(self._batched), self._vowel_count
+        longest = STRANGER_BATCH_FRAMES if self._by_hand is None else BY_HAND_BATCH_FRAMES
+        self._batch_frames = min(2 * self._batch_frames, longest)
+        if self.adapt and self._by_hand is not None:
+            self._people.learn(self._by_hand, batch)
         elif self.adapt:
-            self._strangers.hear(batch)
+            self._strangers.learn(batch)
 
-    def _credit(self, name: str, frames: Frames) -> None:
-        speech = VowelSpace.of(frames)
-        if self.adapt and speech.sums.any():
-            self._people[name] = self._people.get(name, self._blank).hearing(speech)
-            self._changed.add(name)
-
-    def _since(self, count: int) -> Frames:
+    def _vowels_since(self, count: int) -> Frames:
         """The vowel frames after the first `count`, as far as they are still kept."""
-        return self._recent.take(np.arange(max(count, self._heard - RECENT_FRAMES), self._heard), mode="wrap")
+        first = max(count, self._vowel_count - RECENT_FRAMES)
+        return self._vowels.take(np.arange(first, self._vowel_count), mode="wrap")

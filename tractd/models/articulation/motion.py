@@ -1,6 +1,6 @@
-"""The mapper's frame path, as one kernel: estimates, then movement that can drive a drawing. This loads numba.
+"""The mapper's frame path: each frame's posterior, smoothed into movement. This loads numba.
 
-Live, caches are cold at every frame, and each numpy call would cost as much as all of this.
+It is one kernel because, live, caches are cold at every frame, and each numpy call would cost as much as all of it.
 """
 
 import math
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from tractd.dsp.frames import Frames
 from tractd.dsp.jit import inner, kernel
-from tractd.models.articulation import tract
-from tractd.models.articulation.features import EAR, hear, new_ear, ramp
-from tractd.models.articulation.reference import Reference
+from tractd.models.articulation import features, posterior, result, tract
+from tractd.models.articulation.features import ramp
+from tractd.models.articulation.reference import MOST_CHANNELS, MOST_COMPONENTS, MOST_INPUTS, Reference
 from tractd.models.mixture import Floats
 
 # Untracked, the shape is kept for a consonant's length, then eased away so that the lips have closed by `rest`.
@@ -27,128 +27,155 @@ CONSONANT = np.array([0.3, 0, 0, 0, -0.6, 0, 0])  # on average the tongue is neu
 CONSONANT_SHARE = 0.8  # even a nasal's formants say something of its neighbours
 OPEN_CM = (0.0, 1.4)  # between the lips, for mouth_open from 0 to 1
 
+_GAUSSIAN = np.dtype([("mean", float, MOST_CHANNELS), ("variance", float, MOST_CHANNELS)], align=True)
+
+# One record for every reference, so that the kernel is compiled once. Only the start of each array is used.
 STATE = np.dtype(
-    [("ear", EAR), ("gain", float), ("mouth_open", float), ("blending", np.int64), ("changed", np.bool_)], align=True
+    [
+        ("features", features.STATE),
+        ("channels", np.int64),
+        ("gain", float),  # the share of the way to each new estimate that the output moves
+        ("scale", float),  # of the present voice
+        ("mouth_open", float),
+        ("vowel_count", np.int64),  # vowel frames so far
+        ("model_changed", np.bool_),  # since the last tracked frame
+        ("blend_frames", np.int64),  # left until the last change of model has faded in
+        ("inputs", float, MOST_INPUTS),  # of the last tracked frame
+        ("shares", float, MOST_COMPONENTS),  # its responsibilities
+        ("estimate", _GAUSSIAN),  # its posterior
+        ("last_mean", float, MOST_CHANNELS),  # that mean before consonants were mixed in
+        ("blend", float, MOST_CHANNELS),  # the old model's mean less the new one's, at the last change
+        ("output", _GAUSSIAN),  # what is published
+        ("rest", _GAUSSIAN),
+        ("projection", float, (features.STATE["row"].shape[0], MOST_INPUTS)),  # from cepstral context to the inputs
+    ],
+    align=True,
 )
-# The rows of the work table. Each starts with one value for each channel, input, or column of the model.
-REST, REST_VARIANCE, PARAMS, VARIANCE, MEAN, SPREAD, LAST_MEAN, BLEND, INPUTS, SHARES, TERMS = range(11)
 
-_measure = inner(tract.measure)
+for _function in tract.COMPILED:
+    inner(_function)
 
 
-def start(reference: Reference) -> tuple[NDArray[Any], Floats, Floats]:
-    """The state, work table and projection (the ear's row, inputs) with which `advance` begins a stream."""
-    states, (components, columns) = np.zeros(1, STATE), reference.gmr.joint.means.shape
-    states["ear"], states["gain"] = new_ear(reference.projection is not None), reference.gain
-    projection = np.array(np.eye(3) if reference.projection is None else reference.projection, float, order="C")
-    work = np.zeros((TERMS + 1, components * columns))
-    work[:MEAN, : len(reference.rest)] = [reference.rest + NEGLIGIBLE, reference.rest_variance] * 2
-    return states, work, projection
+def new_state(reference: Reference) -> NDArray[Any]:
+    """The record (1,) with which `advance` begins a stream."""
+    states, channels = np.zeros(1, STATE), len(reference.channels)
+    states["features"] = features.new_state(reference.projection is not None)
+    states["channels"], states["gain"] = channels, reference.gain
+    for shape in (states["output"], states["rest"]):
+        shape["mean"][:, :channels] = reference.rest + NEGLIGIBLE
+        shape["variance"][:, :channels] = reference.rest_variance
+    if reference.projection is not None:
+        states["projection"][..., : reference.gmr.inputs] = reference.projection
+    return states
 
 
 @kernel
 def advance(
-    frames: Frames, first: int, until_index: int, heard: int, until_heard: int, changed: bool, scale: float,
-    model: Floats, states: NDArray[Any], work: Floats, projection: Floats, recent: Frames, table: Floats,
-) -> tuple[int, int]:  # fmt: skip
-    """Fill the rows of `Articulation.table` from `first`, stopping at a frame's index or a count of vowel frames.
+    frames: Frames, model: Floats, states: NDArray[Any], vowels: Frames, table: Floats, stop_index: int, stop_count: int
+) -> tuple[int, int]:
+    """Fill a row of `Articulation.table` for each frame, through `model`, which is `GMR.packed`.
 
-    `model` is `GMR.packed`, and `changed` says that it is not the last call's. Vowel frames go into the ring `recent`,
-    which has had `heard` of them. Returns the first row not filled, and the new count.
+    Vowel frames are copied into the ring `vowels`. It stops before the frame `stop_index`, or once the stream has had
+    `stop_count` vowel frames, and returns the number of rows filled and the stream's count of vowel frames.
     """
     state = states[0]
-    ear, channels = state.ear, model.shape[2] - projection.shape[1]
-    state.changed = state.changed or (changed and ear.last >= 0)
-    for i in range(first, len(frames)):
-        frame, out = frames[i], table[i]
-        if frame["index"] >= until_index or heard == until_heard:
-            return i, heard
-        if hear(frame, ear):
-            _estimate(model, projection, state, work)
-            mouth_open = ear.radiating * (1.0 if ear.cepstral else _refine(ear.doubt, work))
-            shape, variance, gains = MEAN, SPREAD, (state.gain, state.gain, MOUTH_GAIN)
-            if ear.vowel:
-                recent[heard % len(recent)] = frame
-                heard += 1
-            out[-1] = 0
+    for i in range(len(frames)):
+        frame = frames[i]
+        if frame["index"] >= stop_index or state.vowel_count == stop_count:
+            return i, state.vowel_count
+        if features.extract(frame, state.features):
+            tracking = _track(model, state)
+            if state.features.vowel:
+                vowels[state.vowel_count % len(vowels)] = frame
+                state.vowel_count += 1
         else:
-            gap = frame["index"] - ear.last
-            easing, resting = EASING * ramp(gap, (KEPT_FRAMES, REST_FRAMES)), gap >= REST_FRAMES
-            mouth_open, shape, variance = NEGLIGIBLE, REST, REST_VARIANCE
-            gains = (easing, easing if resting else DOUBT_GAIN, MOUTH_GAIN if gap > MOUTH_KEPT_FRAMES else 0.0)
-            out[-1] = 2 if resting else 1
-
-        state.mouth_open += gains[2] * (mouth_open - state.mouth_open)
-        out[0], out[1], out[-2] = state.mouth_open, scale, frame["index"]
-        for c in range(channels):
-            work[PARAMS, c] += gains[0] * (work[shape, c] - work[PARAMS, c])
-            work[VARIANCE, c] += gains[1] * (work[variance, c] - work[VARIANCE, c])
-            out[2 + c], out[2 + channels + c] = work[PARAMS, c], math.sqrt(work[VARIANCE, c])
-        if not ear.cepstral:
-            _measure(work[PARAMS], out[2 + 2 * channels :])
-    return len(frames), heard
+            tracking = _relax(frame["index"] - state.features.last, state)
+        _write_row(frame["index"], tracking, state, table[i])
+    return len(frames), state.vowel_count
 
 
 @inner
-def _estimate(model: Floats, projection: Floats, state: Any, work: Floats) -> None:
-    """MEAN and SPREAD of the frame just heard. A new model starts from the old one's last answer, so as not to jump."""
-    channels, row = model.shape[2] - projection.shape[1], state.ear.row
-    if state.changed:
-        _regress(model, work)
-        for c in range(channels):
-            work[BLEND, c] = work[LAST_MEAN, c] - work[MEAN, c]
-        state.changed, state.blending = False, BLEND_FRAMES
-    for d in range(projection.shape[1]):
-        total = 0.0
-        for n in range(len(projection)):
-            total += row[n] * projection[n, d]
-        work[INPUTS, d] = total
-    _regress(model, work)
-    state.blending = max(state.blending - 1, 0)
-    for c in range(channels):
-        work[MEAN, c] += state.blending / BLEND_FRAMES * work[BLEND, c]
-        work[LAST_MEAN, c] = work[MEAN, c]
+def _track(model: Floats, state: Any) -> int:
+    """Move the output toward the estimate for a tracked frame."""
+    _estimate(model, state)
+    opening = 1.0
+    if not state.features.cepstral:
+        _mix_in_consonant(state)
+        opening = ramp(tract.lip_size(state.estimate.mean, 0), OPEN_CM)
+    _move_toward(state.estimate, state.gain, state.gain, state)
+    state.mouth_open += MOUTH_GAIN * (state.features.radiating * opening - state.mouth_open)
+    return result.TRACKED
 
 
 @inner
-def _regress(model: Floats, work: Floats) -> None:
-    """Equation (2) for INPUTS, into MEAN, with its variance in SPREAD."""
-    inputs, components, columns = len(model) - 2, model.shape[1], model.shape[2]
-    channels, terms, shares = columns - inputs, work[TERMS], work[SHARES]
-    best = -math.inf
-    for m in range(components):
-        shares[m] = model[-1, m, channels]
-        for k in range(columns):
-            value = model[0, m, k]
-            for d in range(inputs):
-                value += work[INPUTS, d] * model[1 + d, m, k]
-            terms[m * columns + k] = value
-            shares[m] -= 0.5 * value * value if k >= channels else 0.0
-        best = max(best, shares[m])
-    total = 0.0
-    for m in range(components):
-        shares[m] = math.exp(max(shares[m] - best, -60.0))
-        total += shares[m]
-    for c in range(channels):
-        first = second = noise = 0.0
-        for m in range(components):
-            value, share = terms[m * columns + c], shares[m] / total
-            first, second, noise = (
-                first + share * value,
-                second + share * value * value,
-                noise + share * model[-1, m, c],
-            )
-        work[MEAN, c], work[SPREAD, c] = first, max(second - first * first, 0.0) + noise
+def _relax(gap_frames: int, state: Any) -> int:
+    """Move the output toward rest, that long after the last tracked frame."""
+    easing, resting = EASING * ramp(gap_frames, (KEPT_FRAMES, REST_FRAMES)), gap_frames >= REST_FRAMES
+    _move_toward(state.rest, easing, easing if resting else DOUBT_GAIN, state)
+    if gap_frames > MOUTH_KEPT_FRAMES:
+        state.mouth_open += MOUTH_GAIN * (NEGLIGIBLE - state.mouth_open)
+    return result.RESTING if resting else result.HELD
 
 
 @inner
-def _refine(doubt: float, work: Floats) -> float:
-    """For the vocal tract: mix the vowel that a frame seems to be with a consonant that could be anywhere, as far as
-    the frame is in doubt. Returns how far the lips are open, from 0 to 1."""
-    share, height_cm = CONSONANT_SHARE * doubt, tract.LIPS_MEAN[0]
+def _estimate(model: Floats, state: Any) -> None:
+    """The posterior of the frame just extracted. A new model starts from the old one's last mean, so as not to jump."""
+    mean = state.estimate.mean
+    if state.model_changed:
+        _regress(model, state)
+        for c in range(state.channels):
+            state.blend[c] = state.last_mean[c] - mean[c]
+        state.model_changed, state.blend_frames = False, BLEND_FRAMES
+    _set_inputs(posterior.input_count(model), state)
+    _regress(model, state)
+    state.blend_frames = max(state.blend_frames - 1, 0)
+    for c in range(state.channels):
+        mean[c] += state.blend_frames / BLEND_FRAMES * state.blend[c]
+        state.last_mean[c] = mean[c]
+
+
+@inner
+def _set_inputs(count: int, state: Any) -> None:
+    row = state.features.row
+    for d in range(count):
+        if state.features.cepstral:
+            state.inputs[d] = 0.0
+            for n in range(len(row)):
+                state.inputs[d] += row[n] * state.projection[n, d]
+        else:
+            state.inputs[d] = row[d]
+
+
+@inner
+def _regress(model: Floats, state: Any) -> None:
+    posterior.responsibilities(model, state.inputs, state.shares)
+    posterior.moments(model, state.inputs, state.shares, state.estimate.mean, state.estimate.variance)
+
+
+@inner
+def _mix_in_consonant(state: Any) -> None:
+    """Mix the estimated vowel with an average consonant, as far as the frame's formants are in doubt."""
+    share, mean, variance = CONSONANT_SHARE * state.features.doubt, state.estimate.mean, state.estimate.variance
     for c in range(len(CONSONANT)):
-        mean = work[MEAN, c] + share * (CONSONANT[c] - work[MEAN, c])
-        work[MEAN, c] = min(max(mean, -tract.PARAM_LIMIT), tract.PARAM_LIMIT)
-        work[SPREAD, c] += share * (work[REST_VARIANCE, c] - work[SPREAD, c])
-        height_cm += work[MEAN, c] * tract.LIPS_BASIS[c, 0]
-    return ramp(height_cm, OPEN_CM)
+        mean[c] = min(max(mean[c] + share * (CONSONANT[c] - mean[c]), -tract.PARAM_LIMIT), tract.PARAM_LIMIT)
+        variance[c] += share * (state.rest.variance[c] - variance[c])
+
+
+@inner
+def _move_toward(target: Any, mean_gain: float, variance_gain: float, state: Any) -> None:
+    output = state.output
+    for c in range(state.channels):
+        output.mean[c] += mean_gain * (target.mean[c] - output.mean[c])
+        output.variance[c] += variance_gain * (target.variance[c] - output.variance[c])
+
+
+@inner
+def _write_row(index: int, tracking: int, state: Any, row: Floats) -> None:
+    row[result.MOUTH_OPEN], row[result.SCALE] = state.mouth_open, state.scale
+    row[result.INDEX], row[result.STATE] = index, tracking
+    params = row[result.PARAMS :]
+    std = params[state.channels :]
+    for c in range(state.channels):
+        params[c], std[c] = state.output.mean[c], math.sqrt(state.output.variance[c])
+    if not state.features.cepstral:
+        tract.measure(state.output.mean, std[state.channels :])

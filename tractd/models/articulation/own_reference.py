@@ -17,7 +17,7 @@ from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
 
 if TYPE_CHECKING:
-    from tractd.models.articulation.features import Heard
+    from tractd.models.articulation.features import TrackedFrames
 
 OFFSET_SD = 8.0  # of each cepstral coefficient, between voices and microphones
 ROW_WEIGHT = 0.25  # neighbouring frames share their context, so four count as one
@@ -53,14 +53,14 @@ class OwnReference(Reference):
     def input_warp(self, calibration: IncrementalJGMR, warp: Warp) -> Warp:
         return warp._replace(matrix=np.vstack([warp.matrix[0] @ self._per_offset, np.eye(self.gmr.inputs)]))
 
-    def align(self, frames: Frames, heard: "Heard", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
+    def align(self, frames: Frames, tracked: "TrackedFrames", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
         outline, x, y = np.hsplit(self._sentences[prompt].astype(float), [OUTLINE, OUTLINE + self.gmr.inputs])
-        z = heard.rows @ self.projection
+        z = tracked.rows @ self.projection
         if not len(x) / PACE < len(z) < len(x) * PACE:
             lengths = f"{len(z) / 100:.1f} s of speech where the reference has {len(x) / 100:.1f} s"
             raise TractdError(f"the reading of {prompt} has {lengths}; read that sentence once, at its pace")
         path, cost = dtw.align(
-            *((rows - rows.mean(axis=0)) / spread(rows) for rows in (heard.rows[:, :OUTLINE], outline))
+            *((rows - rows.mean(axis=0)) / spread(rows) for rows in (tracked.rows[:, :OUTLINE], outline))
         )
         kept = np.isfinite(y[path]).all(axis=1)
         if cost > MISMATCH or not kept.any():

@@ -16,10 +16,11 @@ from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats, FullMixture
 
 if TYPE_CHECKING:
-    from tractd.models.articulation.features import Heard
+    from tractd.models.articulation.features import TrackedFrames
 
 KIND = "articulation"
-ALIGNED = ("x", "y", "z", "weights")  # the keys of a calibration take's rows
+ALIGNED = ("x", "y", "z", "weights")  # the keys of a calibration's rows
+MOST_CHANNELS, MOST_INPUTS, MOST_COMPONENTS = 64, 24, 64  # the sizes of the mapper's state
 MEMORY_FRAMES = 300.0  # a person's cap on one cell; at this their last few minutes of speech count
 
 
@@ -53,32 +54,34 @@ class Reference(ABC):
         self.rest, self.rest_variance = arrays["rest"], arrays["rest_variance"]  # (channels,)
         if not self.rest.shape == self.rest_variance.shape == (len(self.channels),):
             raise ValueError("its rest does not fit its channels")  # the mapper's kernel checks no bounds
+        if len(self.channels) > MOST_CHANNELS or self.gmr.inputs > MOST_INPUTS or len(joint.weights) > MOST_COMPONENTS:
+            raise ValueError("it has too many channels, inputs or components")
         if not (np.isfinite(self.gmr.packed).all() and np.isfinite(self.rest).all() and self.rest_variance.min() > 0):
             raise ValueError("it holds impossible numbers")
 
     def describe(self, frames: Frames, prompt: str | None) -> Arrays:
-        """What one recording tells of a voice: an enrolment, or with a prompt's key a calibration take."""
+        """Extract the statistics of one recording: an enrolment, or with a prompt's key a calibration."""
         if prompt is not None and prompt not in {known.key for known in self.prompts}:
-            raise TractdError(f"this reference has no prompt {prompt!r}; name the take after one of its prompts")
+            raise TractdError(f"this reference has no prompt {prompt!r}; name the file after one of its prompts")
         if not len(frames):
             raise TractdError("the recording is empty; record it again")
-        from tractd.models.articulation.features import listen  # loads numba, as whatever made the frames has
+        from tractd.models.articulation.features import tracked_frames  # loads numba, as whatever made the frames has
 
-        heard = listen(frames, cepstral=self.projection is not None)
-        space = VowelSpace().absorb(VowelSpace.of(frames[heard.vowel_places]), MEMORY_FRAMES)
+        tracked = tracked_frames(frames, cepstral=self.projection is not None)
+        space = VowelSpace().absorb(VowelSpace.of(frames[tracked.vowel_places]), MEMORY_FRAMES)
         if prompt is None:
             return space.arrays()
-        return space.arrays() | dict(zip(ALIGNED, self.align(frames, heard, prompt), strict=True))
+        return space.arrays() | dict(zip(ALIGNED, self.align(frames, tracked, prompt), strict=True))
 
     def check(self, given: Sequence[Arrays], learned: Arrays | None) -> None:
         """Refuse arrays that `describe` and the mapper could not have made."""
         VowelSpace.stored(learned)
-        for take in given:
-            VowelSpace.stored(take)
-            if take.keys() & set(ALIGNED):
-                rows, inputs = np.size(take.get("weights", ())), self.gmr.inputs
+        for statistics in given:
+            VowelSpace.stored(statistics)
+            if statistics.keys() & set(ALIGNED):
+                rows, inputs = np.size(statistics.get("weights", ())), self.gmr.inputs
                 shapes = [(rows, inputs), (rows, len(self.channels)), (rows, inputs), (rows,)]
-                parts = [np.asarray(take.get(key, ())) for key in ALIGNED]
+                parts = [np.asarray(statistics.get(key, ())) for key in ALIGNED]
                 fits = [(part.shape, part.dtype.kind) for part in parts] == [(shape, "f") for shape in shapes]
                 if not (fits and rows and all(np.isfinite(part).all() for part in parts) and parts[-1].min() > 0):
                     raise TractdError("a calibration does not fit this reference; run `tractd calibrate` again")
@@ -86,8 +89,8 @@ class Reference(ABC):
     def calibration(self, given: Sequence[Arrays]) -> IncrementalJGMR:
         """The joint model with the aligned rows of these recordings."""
         model = IncrementalJGMR(self.gmr, self.shrinkage)
-        takes = [take for take in given if "weights" in take]
-        return model.add(*(np.concatenate([take[key] for take in takes]) for key in ALIGNED)) if takes else model
+        aligned = [statistics for statistics in given if "weights" in statistics]
+        return model.add(*(np.concatenate([own[key] for own in aligned]) for key in ALIGNED)) if aligned else model
 
     def model(self, calibration: IncrementalJGMR, warp: Warp) -> Floats:
         """One voice's J-GMR from the inputs to the channels, as `GMR.packed`."""
@@ -123,5 +126,5 @@ class Reference(ABC):
         """A voice's warp as it acts on the regression's inputs."""
 
     @abstractmethod
-    def align(self, frames: Frames, heard: "Heard", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
-        """A take's aligned rows x, y and z with their weights, or a TractdError that says what to do."""
+    def align(self, frames: Frames, tracked: "TrackedFrames", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
+        """A calibration's aligned rows x, y and z with their weights, or a TractdError that says what to do."""

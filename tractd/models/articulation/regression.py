@@ -78,20 +78,17 @@ class GMR:
     def link(self) -> Link:
         return Link.within(self.joint, self.inputs)
 
-    @cached_property
-    def _lines(self) -> tuple[Floats, Floats, Floats]:
-        """All components' slopes and intercepts side by side, and their noise variances (components, outputs)."""
-        flat = np.hstack(list(self.link.coefficients))
-        return flat[1:], flat[0], np.diagonal(self.link.noise, axis1=1, axis2=2).copy()
-
     def estimate(self, rows: Floats) -> Estimate:
         """The posterior mean, equation (2), with its variance by the law of total variance."""
-        slopes, intercepts, noise = self._lines
-        shares = self.marginal.responsibilities(rows)
-        means = (rows.dot(slopes) + intercepts).reshape(len(rows), *noise.shape)
-        mean = (shares[:, None] @ means)[:, 0]
-        means *= means
-        return Estimate(mean, (shares[:, None] @ means)[:, 0] - mean * mean + shares.dot(noise))
+        from tractd.models.articulation.posterior import posteriors  # loads numba
+
+        rows = np.array(rows, float, order="C")
+        if rows.ndim != 2 or rows.shape[1] != self.inputs:
+            raise TractdError(f"rows of shape {rows.shape} do not fit this regression; give (rows, {self.inputs})")
+        components, dimensions = self.joint.means.shape
+        mean, variance = np.empty((2, len(rows), dimensions - self.inputs))
+        posteriors(self.packed, rows, np.empty(components), mean, variance)
+        return Estimate(mean, variance)
 
     @cached_property
     def packed(self) -> Floats:
@@ -104,7 +101,8 @@ class GMR:
         whiten = np.hstack([-marginal.means[:, None] @ marginal.whiteners.mT, marginal.whiteners.mT])
         peaks = np.diagonal(marginal.log_joint(marginal.means))[:, None].repeat(self.inputs, axis=1)
         affine = np.concatenate([self.link.coefficients, whiten], axis=2).swapaxes(0, 1)
-        return np.array([*affine, np.hstack([self._lines[2], peaks])])
+        noise = np.diagonal(self.link.noise, axis1=1, axis2=2)
+        return np.array([*affine, np.hstack([noise, peaks])], float)
 
     def __call__(self, rows: Floats) -> Floats:
         """The posterior mean alone: (rows, inputs) -> (rows, outputs)."""

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from tractd.models.articulation.reference import Reference
 
 STATES = ("tracked", "held", "rest")
+TRACKED, HELD, RESTING = range(len(STATES))
+MOUTH_OPEN, SCALE, PARAMS, INDEX, STATE = 0, 1, 2, -2, -1  # columns of the table; the groups begin with params
 
 
 class Group(NamedTuple):
@@ -38,7 +40,7 @@ class Layout:
             Group("measures", MEASURES, "measure_names", present=reference.projection is None),
         )
         self.spans: dict[str, slice] = {}  # of the groups that are present
-        end = 2
+        end = PARAMS
         for group in self.groups:
             if group.present:
                 start, end = end, end + len(group.names)
@@ -60,12 +62,12 @@ class Articulation(NamedTuple):
     @property
     def mouth_open(self) -> Floats:
         """(frames,) from 0 to 1."""
-        return self.table[:, 0]
+        return self.table[:, MOUTH_OPEN]
 
     @property
     def scale(self) -> Floats:
         """(frames,) this voice's formants over the reference's."""
-        return self.table[:, 1]
+        return self.table[:, SCALE]
 
     @property
     def params(self) -> Floats:
@@ -85,9 +87,9 @@ class Articulation(NamedTuple):
     @property
     def index(self) -> NDArray[np.int64]:  # type: ignore[override]
         """(frames,)."""
-        return self.table[:, -2].astype(np.int64)
+        return self.table[:, INDEX].astype(np.int64)
 
     @property
     def state(self) -> NDArray[np.intp]:
         """(frames,) into STATES."""
-        return self.table[:, -1].astype(np.intp)
+        return self.table[:, STATE].astype(np.intp)

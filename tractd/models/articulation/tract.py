@@ -4,7 +4,7 @@ A shape is seven parameters in standard deviations, useful from -3 to 3. The coe
 VTCalcs tables in sensein/VocalTractModels (Apache-2.0).
 """
 
-import math
+from typing import Any
 
 import numpy as np
 
@@ -90,38 +90,52 @@ _FIRST_CREST = 12  # the root of the tongue is never its highest point
 _CREST_CM = 0.2  # points this far below the top still count, so a flat tongue's highest point glides and never hops
 
 
+def tongue_point(shape: Floats, line: int) -> tuple[Any, Any]:
+    """(x, y) of the tongue on a grid line, for one shape (7,) or for many (7, ...)."""
+    distance = np.minimum(_linear(shape, TONGUE_MEAN, TONGUE_BASIS, line), WALL[line])
+    return ORIGINS[line, 0] + distance * DIRECTIONS[line, 0], ORIGINS[line, 1] + distance * DIRECTIONS[line, 1]
+
+
+def lip_size(shape: Floats, dimension: int) -> Any:
+    """The lips' height (0), width (1) or length (2), for one shape (7,) or for many (7, ...)."""
+    return np.maximum(_linear(shape, LIPS_MEAN, LIPS_BASIS, dimension), 0.0)
+
+
+def _linear(shape: Floats, mean: Floats, basis: Floats, column: int) -> Any:
+    value = mean[column]
+    for p in range(len(basis)):
+        value = value + shape[p] * basis[p, column]
+    return value
+
+
+def measure(shape: Floats, out: Floats) -> None:
+    """Write MEASURES in millimetres into `out`, for one shape (7,) or for many (7, ...)."""
+    for dimension in range(3):
+        out[dimension] = 10 * lip_size(shape, dimension)
+    total = height = back = 0.0
+    for line in range(_FIRST_CREST, len(LINES)):
+        x, y = tongue_point(shape, line)
+        weight = np.exp(y / _CREST_CM)
+        total, height, back = total + weight, height + weight * y, back + weight * x
+    out[3], out[4] = 10 * height / total, -10 * back / total
+
+
+# numpy runs these on arrays of shapes, and the mapper's kernel compiles the same code for one shape at a time.
+COMPILED = (tongue_point, lip_size, _linear, measure)
+
+
 def tongue(shapes: Floats) -> Floats:
     """The tongue's outline, root to tip: (..., 7) -> (..., lines, 2)."""
-    return ORIGINS + np.minimum(TONGUE_MEAN + shapes @ TONGUE_BASIS, WALL)[..., None] * DIRECTIONS
+    return np.array([tongue_point(shapes.T, line) for line in range(len(LINES))]).T.swapaxes(-1, -2)
 
 
 def lips(shapes: Floats) -> Floats:
     """The lips' height, width and length: (..., 7) -> (..., 3)."""
-    return np.maximum(LIPS_MEAN + shapes @ LIPS_BASIS, 0)
+    return np.array([lip_size(shapes.T, dimension) for dimension in range(3)]).T
 
 
 def measures(shapes: Floats) -> Floats:
     """MEASURES in millimetres, the tongue's from the grid's origin: (shapes, 7) -> (shapes, 5)."""
     result = np.empty((len(shapes), len(MEASURES)))
-    for shape, out in zip(shapes, result, strict=True):
-        measure(shape, out)
+    measure(shapes.T, result.T)
     return result
-
-
-def measure(shape: Floats, out: Floats) -> None:
-    """`measures` of one shape, in plain loops so that the mapper's kernel can compile it."""
-    for n in range(3):
-        size = LIPS_MEAN[n]
-        for p in range(len(PARAMS)):
-            size += shape[p] * LIPS_BASIS[p, n]
-        out[n] = 10 * max(size, 0.0)
-    total = height = back = 0.0
-    for n in range(_FIRST_CREST, len(LINES)):
-        distance = TONGUE_MEAN[n]
-        for p in range(len(PARAMS)):
-            distance += shape[p] * TONGUE_BASIS[p, n]
-        distance = min(distance, WALL[n])
-        x, y = ORIGINS[n, 0] + distance * DIRECTIONS[n, 0], ORIGINS[n, 1] + distance * DIRECTIONS[n, 1]
-        weight = math.exp(y / _CREST_CM)
-        total, height, back = total + weight, height + weight * y, back + weight * x
-    out[3], out[4] = 10 * height / total, -10 * back / total

@@ -15,7 +15,7 @@ from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
 
 if TYPE_CHECKING:
-    from tractd.models.articulation.features import Heard
+    from tractd.models.articulation.features import TrackedFrames
 
 
 class Vowel(NamedTuple):
@@ -36,10 +36,10 @@ CALIBRATION = {
 REFERENCE_PITCH_HZ, SCALE_PER_PITCH, SCALE_SD = 120.0, 0.31, 0.06
 FORMANT_SD = np.array([0.04, 0.02, 0.02])
 
-LEAST_TAKE_FRAMES = 12
+LEAST_VOWEL_FRAMES = 12
 UNSTEADY = 0.22  # the median distance in log F1 and F2 from their middle; running speech gives more
 UNLIKE = 0.55  # likewise from the prompted vowel: room for an accent, but not for the opposite vowel
-TAKE_ROWS = 12  # frames of a held vowel are far from independent, so together they count as one
+VOWEL_ROWS = 12  # frames of a held vowel are far from independent, so together they count as one
 TOKEN_SD = np.array([0.08, 0.06, 0.08])  # of one held vowel's log formants about the prompt's
 
 # Known vowels can move the warp by this much more, and show what free speech must not guess at: how widely each
@@ -66,13 +66,12 @@ class TractReference(Reference):
         super().__init__(arrays, fingerprint)
         if (self.channels, self.gmr.inputs) != (tract.PARAMS, 3):
             raise ValueError("it is not a model of this vocal tract")
-        # A landmark is the shape that its vowel's sound comes back as, so a person who says it right meets it.
-        shapes = zip(self.gmr(np.log(arrays["vowel_formants"])), arrays["vowel_formants"], strict=True)
-        self._vowels = dict(zip(map(str, arrays["vowels"]), shapes, strict=True))
+        self._formants_hz = dict(zip(map(str, arrays["vowels"]), arrays["vowel_formants"], strict=True))
         self.warps = Warps(self.gmr.marginal, _shifts(SCALE_SD, FORMANT_SD))
 
     def landmarks(self) -> dict[str, tuple[Floats, Floats]]:
-        return dict(self._vowels)
+        """A landmark is the shape that its vowel's sound is mapped to, so a person who says it right meets it."""
+        return {ipa: (self.gmr(np.log(hertz)[None])[0], hertz) for ipa, hertz in self._formants_hz.items()}
 
     def voice_rows(self, cells: Floats) -> Floats:
         return cells[:, LOG_FORMANTS][:, :3]
@@ -86,22 +85,22 @@ class TractReference(Reference):
     def input_warp(self, calibration: IncrementalJGMR, warp: Warp) -> Warp:
         return calibration.steer(warp, _STEERING, TOKEN_SD)
 
-    def align(self, frames: Frames, heard: "Heard", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
+    def align(self, frames: Frames, tracked: "TrackedFrames", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
         """Pair each frame of a held vowel with the shape that lies as near to the prompt's as the frame does to the
-        take's middle. Pairing at random would teach the model that sound and shape are unrelated there."""
-        vowel, z = CALIBRATION[prompt], heard.rows[heard.vowel]
-        if len(z) < LEAST_TAKE_FRAMES:
+        recording's middle. Pairing at random would teach the model that sound and shape are unrelated there."""
+        vowel, z = CALIBRATION[prompt], tracked.rows[tracked.vowel]
+        if len(z) < LEAST_VOWEL_FRAMES:
             raise TractdError(f"no held vowel was heard for {vowel.text}; hold it aloud for about two seconds")
         middle = np.median(z, axis=0)
         distances = np.linalg.norm(z - middle, axis=1)
         if np.median(distances) > UNSTEADY:
             raise TractdError(f"the sound for {vowel.text} was not steady; hold the vowel alone, without a word")
-        hertz = self._vowels[vowel.ipa][1]
-        warp = self.fit_warp(VowelSpace.of(frames[heard.vowel_places]))
+        hertz = self._formants_hz[vowel.ipa]
+        warp = self.fit_warp(VowelSpace.of(frames[tracked.vowel_places]))
         if np.linalg.norm((warp(middle) - np.log(hertz))[:2]) > UNLIKE:
             raise TractdError(f"that did not sound like {vowel.text}; try again, or skip this vowel")
 
         steady = z[distances <= np.median(distances)]
-        z = steady[np.linspace(0, len(steady) - 1, TAKE_ROWS).astype(int)]
+        z = steady[np.linspace(0, len(steady) - 1, VOWEL_ROWS).astype(int)]
         x = np.log(hertz) + z - middle
         return x, self.gmr(x), z, np.full(len(z), 1 / len(z))
