@@ -52,6 +52,8 @@ class Block(Private):
     origin: float  # the Unix time at which `t` was 0, as of this block
     frames: bytes
     last: bool = False
+    samples: bytes = b""  # float32, all since the last block; only for an identifier that has an embedder
+    first_sample: int = 0  # its index in the stream
 
 
 class Decisions(Private):

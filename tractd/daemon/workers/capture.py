@@ -10,7 +10,7 @@ from tractd.daemon.inputs.microphone import Microphone, find_device
 from tractd.daemon.inputs.tap import Tap
 from tractd.daemon.workers.silence_batching import SilenceBatcher
 from tractd.daemon.workers.worker import Worker
-from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
+from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, HOP_SAMPLES, Frames
 
 SILENT_SECONDS = 3.0  # a working microphone never gives exact zeros for this long
 LOOK_SECONDS = 0.5  # having heard sound, it need not look again for this long
@@ -50,6 +50,9 @@ class Capture:
         features(self._front_end.flush(), self._stream)  # load the machine code now, not at the first frame
         self._batcher = SilenceBatcher()
         self._batch = b""
+        self._samples: list[bytes] = []  # that go with the batch
+        self._next_sample = 0  # in the stream
+        self._sends_samples = worker.settings.embedder_path is not None
         self._position = worker.assignment.position
         self._heard = 0.0  # seconds of this stream, lost ones included
         self._origin = 0.0
@@ -114,15 +117,22 @@ class Capture:
         """Leave a gap in the frames' numbers, so that later frames keep their true times."""
         self._flush()
         self._heard += seconds
-        self._front_end = type(self._front_end)(first_frame=round(self._heard * FRAMES_PER_SECOND))
+        first_frame = round(self._heard * FRAMES_PER_SECOND)
+        self._front_end, self._next_sample = type(self._front_end)(first_frame=first_frame), first_frame * HOP_SAMPLES
         self._worker.state.dropped += round(seconds * FRAMES_PER_SECOND)
 
     def _flush(self, last: bool = False) -> None:
         self._analyse(self._batcher.flush())
         self._analyse(self._conditioner.flush())
         self._send(self._front_end.flush(), last)
+        if self._batch:
+            self._send_batch(wire.Block(self._stream, self._origin, b""))
+        self._samples = []
 
     def _analyse(self, samples: np.ndarray) -> None:
+        self._next_sample += len(samples)
+        if self._sends_samples or self._samples:  # a batch's samples have no gap
+            self._samples.append(samples.tobytes())
         self._send(self._front_end.push(samples))
 
     def _send(self, frames: Frames, last: bool = False) -> None:
@@ -136,12 +146,18 @@ class Capture:
         self._batcher.note(block.frames)
         self._batch += block.frames
         if last or len(self._batch) >= BATCH_BYTES:
-            block.frames, self._batch = self._batch, b""
-            if not self._identifier.send(block):
-                self._worker.state.dropped += len(block.frames) // FRAME.itemsize
+            self._send_batch(block)
+
+    def _send_batch(self, block: wire.Block) -> None:
+        block.frames, self._batch = self._batch, b""
+        block.samples, self._samples = b"".join(self._samples), []
+        block.first_sample = self._next_sample - len(block.samples) // np.float32().itemsize
+        if not self._identifier.send(block):
+            self._worker.state.dropped += len(block.frames) // FRAME.itemsize
 
     def _report(self) -> None:
         state, now = self._worker.state, time.monotonic()
+        self._sends_samples = self._worker.settings.embedder_path is not None  # it may be downloaded at any time
         if now - self._last_audio > STALLED_SECONDS and self._worker.settings.source == "pipe":
             state.input, state.problem = "stalled", NO_AUDIO
         elif self._heard and now - self._last_sound > SILENT_SECONDS:
