@@ -1,12 +1,13 @@
 """Print the formants from a running daemon, with nothing but pyzmq."""
 
 import json
-import os
+import subprocess
 
 import zmq
 
+status = subprocess.run(["tractd", "status", "--json"], capture_output=True).stdout
 socket = zmq.Context().socket(zmq.SUB)
-socket.connect(f"ipc://{os.environ['XDG_RUNTIME_DIR']}/tractd/stream")
+socket.connect(json.loads(status)["endpoint"])
 socket.subscribe("features")
 while True:
     frame = json.loads(socket.recv_multipart()[1])

@@ -36,6 +36,11 @@ def test_systemd_accepts_the_unit(box, kind, monkeypatch):
     assert changed <= {"ExecStart", "User", "ReadWritePaths"}
 
 
+def test_the_system_unit_loads_the_sound_module_before_its_devices_are_allowed():
+    unit = [text.partition("=") for text in service.unit_text(getpass.getuser()).splitlines()]
+    assert {key for key, _, value in unit if "modprobe@snd.service" in value.split()} == {"Wants", "After"}
+
+
 def test_install_and_uninstall_drive_systemctl(box):
     fake = box.path / "bin" / "systemctl"
     fake.parent.mkdir()

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self, TypeAlias
 import msgspec
 import zmq
 
-from tractd.config.settings import load_settings
+from tractd.config.settings import Settings, load_settings
 from tractd.config.sockets import DaemonSockets
 from tractd.errors import TractdError
 from tractd.protocol.keys import read_key_pair
@@ -17,6 +17,7 @@ from tractd.protocol.messages import TOPICS, AnyMessage, Articulation, Features,
 __all__ = ["Articulation", "Attached", "Client", "Detached", "Features", "Gap", "Speaker", "Status", "Turn"]
 
 SILENCE_SECONDS = 3.0  # a living daemon sends its status every second
+POLL_SECONDS = 0.5
 
 
 class Attached(NamedTuple):
@@ -44,32 +45,28 @@ Event: TypeAlias = AnyMessage | Attached | Detached | Gap
 class Client:
     """Iterate over it for messages of the given topics (all, if none), with `Attached`, `Detached` and `Gap`.
 
-    Without an `endpoint` it finds this user's daemon. One that demands CURVE needs its public `server_key`,
-    and a `key_file` from `tractd keys` whose public half it allows.
+    Without an `endpoint` it finds the daemon of this user's `settings`, wherever and whenever that starts.
+    One that demands CURVE needs its public `server_key`, and a `key_file` from `tractd keys` whose public half it
+    allows.
     """
 
     def __init__(
-        self, *topics: str, endpoint: str | None = None, server_key: str | None = None, key_file: Path | None = None
+        self,
+        *topics: str,
+        endpoint: str | None = None,
+        server_key: str | None = None,
+        key_file: Path | None = None,
+        settings: Settings | None = None,
     ) -> None:
         if unknown := set(topics) - set(TOPICS):
             raise TractdError(f"there is no topic {min(unknown)!r}; choose from {', '.join(TOPICS)}")
         if bool(server_key) != bool(key_file):
             raise TractdError("CURVE needs both the server's public key and a key file; see `tractd keys --help`")
-        self.endpoint = endpoint or DaemonSockets(load_settings()).stream
+        self._local_settings = None if endpoint else settings or load_settings()
         self._topics = {topic.encode() for topic in topics or TOPICS}
-        self._socket = zmq.Socket(zmq.Context.instance(), zmq.SUB)
-        self._socket.linger = 0
-        try:
-            if server_key and key_file:
-                self._socket.curve_publickey, self._socket.curve_secretkey = read_key_pair(key_file)
-                self._socket.curve_serverkey = server_key.encode()
-            for topic in self._topics | {b"status"}:
-                self._socket.subscribe(topic)
-            self._socket.ipv6 = "[" in self.endpoint
-            self._socket.connect(self.endpoint)
-        except zmq.ZMQError as error:
-            self.close()
-            raise TractdError(f"cannot subscribe to {self.endpoint}: {error}; check the address and keys") from error
+        self._curve_keys = (server_key.encode(), *read_key_pair(key_file)) if server_key and key_file else None
+        self.endpoint = endpoint or ""
+        self._connect(self._find_endpoint())
         self._heard_at: float | None = None
         self._last_frames: dict[str, tuple[str, int]] = {}
 
@@ -92,7 +89,7 @@ class Client:
         """Each message's JSON, not decoded, for passing on."""
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
-            if self._socket.poll(round(1000 * min(left, 0.5))):
+            if self._socket.poll(round(1000 * min(left, POLL_SECONDS))):
                 topic, body = self._socket.recv_multipart()
                 if self._heard_at is None:
                     yield Attached(self.endpoint)
@@ -102,6 +99,36 @@ class Client:
             elif self._heard_at is not None and time.monotonic() - self._heard_at > SILENCE_SECONDS:
                 self._heard_at = None
                 yield Detached(self.endpoint)
+            elif self._heard_at is None:
+                self._look_again()
+
+    def _find_endpoint(self) -> str:
+        return DaemonSockets(self._local_settings).stream if self._local_settings else self.endpoint
+
+    def _look_again(self) -> None:
+        """A local daemon may start in another runtime folder.
+
+        Over TCP, ZeroMQ neither notices a peer that vanished nor tries again after a refused handshake.
+        """
+        endpoint = self._find_endpoint()
+        unanswered = endpoint.startswith("tcp://") and time.monotonic() - self._connected_at > SILENCE_SECONDS
+        if endpoint != self.endpoint or unanswered:
+            self._socket.close()
+            self._connect(endpoint)
+
+    def _connect(self, endpoint: str) -> None:
+        self.endpoint, self._connected_at = endpoint, time.monotonic()
+        self._socket = socket = zmq.Socket(zmq.Context.instance(), zmq.SUB)
+        socket.linger, socket.ipv6 = 0, "[" in endpoint
+        try:
+            if self._curve_keys:
+                socket.curve_serverkey, socket.curve_publickey, socket.curve_secretkey = self._curve_keys
+            for topic in self._topics | {b"status"}:
+                socket.subscribe(topic)
+            socket.connect(endpoint)
+        except zmq.ZMQError as error:
+            socket.close()
+            raise TractdError(f"cannot subscribe to {endpoint}: {error}; check the address and keys") from error
 
     def close(self) -> None:
         self._socket.close()

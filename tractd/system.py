@@ -1,9 +1,11 @@
-"""All that depends on the operating system, apart from the systemd units."""
+"""All that depends on the operating system, apart from the systemd units.
+
+Unix-only modules are imported where they are used, so that a subscriber on any system can import this.
+"""
 
 import array
 import contextlib
 import ctypes
-import fcntl
 import os
 import select
 import signal
@@ -11,11 +13,9 @@ import socket
 import stat
 import sys
 import tempfile
-import termios
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
 
 from tractd.errors import TractdError
 
@@ -47,25 +47,44 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-def write_private(path: Path, content: bytes) -> None:
-    """Write a new file that only this user can read."""
+def write_private(path: Path, content: bytes, replace: bool = False) -> None:
+    """Write a file that only this user can read. It appears whole or not at all, and then survives a power cut."""
+    if not replace and os.path.lexists(path):
+        raise TractdError(f"{path} already exists; remove it or choose another name")
+    draft = path.with_name(f".tractd-{os.urandom(4).hex()}.part")
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
-        raise TractdError(f"{path} already exists; remove it or choose another name") from None
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(content)
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise TractdError(f"cannot write {path}: {error.strerror}; check the path and the free space") from error
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:  # not every file system can sync a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        stack.callback(os.close, folder)
+        os.fsync(folder)
 
 
-def lock(path: Path, refusal: str) -> IO[bytes]:
-    """Lock a file for as long as the result stays open and this process lives."""
-    file = path.open("ab")
+@contextlib.contextmanager
+def try_lock(path: Path, shared: bool = False) -> Iterator[bool]:
+    """Whether a folder or file could be locked. The lock lasts until the block is left or this process ends."""
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_WRONLY | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except BlockingIOError:
-        file.close()
-        raise TractdError(refusal) from None
-    return file
+        os.close(descriptor)
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        os.close(descriptor)
 
 
 def is_listening(path: Path) -> bool:
@@ -83,6 +102,9 @@ def is_listening(path: Path) -> bool:
 
 def waiting_bytes_meter(descriptor: int) -> Callable[[], int]:
     """A function that says how much can be read without blocking."""
+    import fcntl
+    import termios
+
     count = array.array("i", [0])
 
     def in_pipe() -> int:

@@ -11,8 +11,11 @@ import pytest
 
 from tests.harness import RATE, SCRIPT, TRACTD, conversation, line, wait_until
 from tractd import demo
+from tractd.config import pause
+from tractd.config.settings import load_settings
 from tractd.profiles.serialisation import unpack
 from tractd.profiles.store import Store
+from tractd.protocol.control import Control, Override
 
 
 def numbers(value):
@@ -101,6 +104,9 @@ def test_people_change_while_it_runs(box):
     daemon.heard.wait_for("speaker", name="Żaneta Ω")
     sound = Store(box.store).profile("Żaneta Ω").recordings[0].flac
 
+    (box.path / "other").mkdir()
+    box.env["XDG_RUNTIME_DIR"] = str(box.path / "other")
+    assert "already running" in box.refusal("run", "--input", "-")
     box.run("speakers", "forget", "Żaneta Ω")
     daemon.heard.wait_for("speaker", speech=True, name=None, scores=[])
     daemon.finish(signal.SIGTERM)
@@ -162,6 +168,28 @@ def test_reload_applies_good_settings_and_keeps_the_old_over_bad_ones(home):
         home.configure(text)
         daemon.process.send_signal(signal.SIGHUP)
         daemon.heard.wait_for("status", lambda status, cause=cause: cause in str(status["problems"]), adapt=False)
+
+
+def test_a_pause_in_learning_holds_until_it_is_ended(home):
+    before = home.store.read_bytes()
+    home.run("learning", "pause")
+    daemon = home.daemon()
+    daemon.feed(line(0))
+    daemon.heard.wait_for("status", adapt=False, paused=True)
+    home.configure('speaker = "Linda"')
+    daemon.process.send_signal(signal.SIGHUP)
+    daemon.heard.wait_for("status", speaker="Linda", adapt=False, paused=True)
+    assert "paused" in home.attempt("status").stdout
+    daemon.feed(line(3))
+    daemon.heard.wait_for("features", frame=(len(line(0)) + len(line(3))) // 160 - 10)
+
+    home.run("learning", "resume")
+    daemon.heard.wait_for("status", adapt=True, paused=False)
+    assert not pause.is_paused(load_settings())
+    Control(load_settings()).override(Override(adapt=False))
+    assert pause.is_paused(load_settings())
+    daemon.finish()
+    assert home.store.read_bytes() == before
 
 
 def test_listen_prints_json_lines_and_leaves_quietly_when_its_reader_does(home):

@@ -6,6 +6,7 @@ import stat
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import psutil
 
@@ -57,6 +58,15 @@ def test_its_daemon_does_not_outlive_a_kill(box):
     ui.kill()
     wait_until(lambda: has_ended(daemon), seconds=5)  # well before the recording ends
     assert not opened.exists()
+
+
+def test_it_outlives_its_daemon_and_starts_another(box):
+    heard = box.subscribe()
+    ui, address, _ = start(box, "ui", "--no-browser", "--input", demo.CONVERSATION)
+    first_stream = heard.wait_for("features")["stream"]
+    ui.children()[0].kill()
+    heard.wait_for("features", lambda message: message["stream"] != first_stream)
+    assert urlopen(address).status == 200
 
 
 def test_it_fails_when_its_daemon_does(box):

@@ -53,7 +53,8 @@ def tractd(
 
 for command in (
     demo.demo, running.run, running.listen, running.status, ui.ui, files.analyze, files.identify, files.plot,
-    enrolment.enroll, enrolment.calibrate, bridges.osc, running.devices, setup.config, setup.keys, training.train,
+    enrolment.enroll, enrolment.calibrate, bridges.osc, running.learning, running.devices, setup.config, setup.keys,
+    training.train,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -82,27 +82,49 @@ def status(as_json: AsJson = False) -> None:
     Example: tractd status --json
     """
     from tractd.config.settings import load_settings
+    from tractd.config.sockets import public_endpoint
     from tractd.protocol.control import Control
 
-    control = Control(load_settings())
+    settings = load_settings()
     try:
-        found = control.status()
+        found = Control(settings).status()
     except TractdError as error:
         if as_json:
-            terminal.print_json({"problems": [str(error)]})
+            terminal.print_json({"problems": [str(error)], "endpoint": public_endpoint(settings)})
         else:
             terminal.complain(str(error))
         raise typer.Exit(EXIT_NOT_RUNNING) from None
     if as_json:
         terminal.print_json(found)
     else:
-        lines = [("input", found.input), ("endpoint", found.endpoint), ("learning", "on" if found.adapt else "off")]
+        learning_state = "paused, until `tractd learning resume`" if found.paused else "on" if found.adapt else "off"
+        lines = [("input", found.input), ("endpoint", found.endpoint), ("learning", learning_state)]
         lines += [("latency", f"{found.latency_ms} ms at worst")] if found.latency_ms is not None else []
         lines += [("dropped", f"{found.dropped} frames")]
         lines += [(role, f"pid {w.pid or 'none'}, {w.restarts} restarts") for role, w in found.workers.items()]
         for label, text in [*lines, *(("problem", problem) for problem in found.problems)]:
             print(f"{label:<11} {text}")
     raise typer.Exit(int(bool(found.problems) or found.input != "listening"))
+
+
+def learning(action: Annotated[Literal["pause", "resume"], typer.Argument(metavar="pause|resume")]) -> None:
+    """Pause or resume learning from overheard speech.
+
+    A pause holds through reloads and restarts, until you resume. The daemon need not be running.
+
+    Example: tractd learning pause
+    """
+    from tractd.config import pause
+    from tractd.config.settings import load_settings
+    from tractd.config.sockets import without_daemon
+    from tractd.protocol.control import Control, Override
+
+    settings = load_settings()
+    with without_daemon(settings) as alone:
+        if alone:
+            pause.set_paused(settings, action == "pause")
+        else:
+            Control(settings).override(Override(adapt=action == "resume"))
 
 
 def devices(as_json: AsJson = False) -> None:

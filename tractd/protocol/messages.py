@@ -86,6 +86,7 @@ class Status(Message):
     adapt: bool
     speaker: str | None  # chosen by hand
     endpoint: str
+    paused: bool = False  # the user has paused learning
 
 
 AnyMessage: TypeAlias = Features | Articulation | Speaker | Turn | Status

@@ -7,63 +7,78 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import webbrowser
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, closing, contextmanager
 from pathlib import Path
 
 from tractd import system
 from tractd.config.settings import Settings
+from tractd.config.sockets import is_served
 from tractd.errors import TractdError
 from tractd.protocol.control import Control
 from tractd.web.server import serving
 
-LOOK_SECONDS = 0.05
+POLL_SECONDS = 0.05
+RESTART_SECONDS = 3.0  # between starts of a daemon that keeps failing
 
 
 async def show(
     settings: Settings, announce: Callable[[str], None], port: int, browser: bool, run_flags: Sequence[str] | None
 ) -> None:
-    """Serve until Ctrl-C or SIGTERM. With `run_flags`, `tractd run` is started with them, and lives as long."""
+    """Serve until Ctrl-C or SIGTERM. With `run_flags`, `tractd run` is started with them, and kept going."""
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with AsyncExitStack() as stack:
-        daemon = None if run_flags is None else stack.enter_context(_own_daemon(run_flags))
-
-        async def wait_until(condition: Callable[[], bool]) -> None:
-            while not (stop.is_set() or condition()):
-                if daemon and daemon.poll():
-                    raise TractdError("the daemon failed; the lines above say why")
-                await asyncio.sleep(LOOK_SECONDS)
-
+        daemon = None if run_flags is None else stack.enter_context(closing(OwnDaemon(settings, run_flags)))
         address = await stack.enter_async_context(serving(settings, port))
         # A misspelt device should end in its error, not in a browser on a dead page.
-        await wait_until(lambda: not daemon or daemon.returncode == 0 or _has_started(settings))
+        while daemon and not (stop.is_set() or daemon.has_started()):
+            await asyncio.sleep(POLL_SECONDS)
         if stop.is_set():
             return
         announce(address)
         if browser:
             stack.enter_context(_opened_in_browser(address))
-        await wait_until(stop.is_set)
+        while not stop.is_set():
+            if daemon:
+                daemon.restart_if_ended()
+            await asyncio.sleep(POLL_SECONDS)
 
 
-def _has_started(settings: Settings) -> bool:
-    try:
-        return Control(settings).status().input != "starting"
-    except TractdError:
-        return False
+class OwnDaemon:
+    """A daemon that runs for as long as the page is served. Even if this process is killed, it ends too."""
 
+    def __init__(self, settings: Settings, flags: Sequence[str]) -> None:
+        self._settings = settings
+        self._command = [sys.executable, "-P", "-m", "tractd", "run", "--quiet", *flags]
+        self._start()
 
-@contextmanager
-def _own_daemon(flags: Sequence[str]) -> Iterator[subprocess.Popen[bytes]]:
-    """Even if this process is killed, the daemon must not go on listening unseen."""
-    command = [sys.executable, "-P", "-m", "tractd", "run", "--quiet", *flags]
-    with subprocess.Popen(command, preexec_fn=system.die_with_parent) as daemon:
+    def has_started(self) -> bool:
+        if self._process.poll():
+            raise TractdError("the daemon failed; the lines above say why")
         try:
-            yield daemon
-        finally:
-            daemon.terminate()
+            return self._process.returncode == 0 or Control(self._settings).status().input != "starting"
+        except TractdError:
+            return False
+
+    def restart_if_ended(self) -> None:
+        """Unless its file or pipe has come to an end, or another daemon has taken its place."""
+        status = self._process.poll()
+        if status is None or (status == 0 and self._settings.source != "device"):
+            return
+        if time.monotonic() > self._started_at + RESTART_SECONDS and not is_served(self._settings):
+            self._start("--wait")
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.wait()
+
+    def _start(self, *flags: str) -> None:
+        self._process = subprocess.Popen([*self._command, *flags], preexec_fn=system.die_with_parent)
+        self._started_at = time.monotonic()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tractd.client import Client
+from tractd.config.settings import Settings
 
 QUEUED_MESSAGES = 500  # over two seconds; a browser that falls further behind loses the oldest
 LOOK_UP_SECONDS = 0.1
@@ -14,10 +15,10 @@ LOOK_UP_SECONDS = 0.1
 class Relay:
     """One subscription, read by a thread until `close`. Nothing that a browser does can hold it up."""
 
-    def __init__(self, endpoint: str) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._queues: tuple[deque[bytes], ...] = ()  # replaced, never changed, so the thread needs no lock
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._copy, args=(Client(endpoint=endpoint),), daemon=True)
+        self._thread = threading.Thread(target=self._copy, args=(Client(settings=settings),), daemon=True)
         self._thread.start()
 
     @contextmanager

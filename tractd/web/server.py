@@ -10,7 +10,6 @@ from pathlib import Path
 from aiohttp import WSCloseCode, web
 
 from tractd.config.settings import Settings
-from tractd.config.sockets import DaemonSockets
 from tractd.errors import TractdError
 from tractd.profiles.loading import Models
 from tractd.web.access import LOOPBACK, AccessControl
@@ -29,7 +28,7 @@ CLOSING_SECONDS = 0.5  # a browser that is asleep never answers
 @asynccontextmanager
 async def serving(settings: Settings, port: int = 0) -> AsyncIterator[str]:
     """Serve the page within this block, and give its address. Port 0 is any free one."""
-    with _listen(port) as listener, closing(Relay(DaemonSockets(settings).stream)) as relay:
+    with _listen(port) as listener, closing(Relay(settings)) as relay:
         guard = AccessControl(listener.getsockname()[1])
         app = Site(settings, relay).application(guard)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)

@@ -12,8 +12,9 @@ import zmq
 from msgspec import UNSET, structs
 
 from tractd import system
+from tractd.config import pause
 from tractd.config.settings import Settings
-from tractd.config.sockets import DaemonSockets
+from tractd.config.sockets import serving
 from tractd.daemon import wire
 from tractd.daemon.log import ProblemLog, log
 from tractd.daemon.supervisor.publisher import Publisher
@@ -45,18 +46,17 @@ class Supervisor:
         self._read_settings = read_settings
         self._signals: set[int] = set()
         self._ends_with_terminal = system.has_terminal() and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN  # nohup
-        self._alarm, bell = (stack.enter_context(end) for end in socket.socketpair())
-        bell.setblocking(False)
-        signal.set_wakeup_fd(bell.fileno(), warn_on_full_buffer=False)
+        self._wakeups, waker = (stack.enter_context(end) for end in socket.socketpair())
+        waker.setblocking(False)
+        signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
         stack.callback(signal.set_wakeup_fd, -1)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP, signal.SIGCHLD):
             signal.signal(number, lambda number, _: self._signals.add(number))
 
         settings = read_settings()
         check_models(settings, Settings())
-        sockets = DaemonSockets(settings)
-        refusal = "a daemon is already running on this profile store; stop it, or set TRACTD_STATE_DIR for a second one"
-        stack.enter_context(system.lock(sockets.folder / "lock", refusal))
+        sockets = stack.enter_context(serving(settings))
+        self._may_adapt, self._paused = settings.adapt, pause.is_paused(settings)
         self._publisher = stack.enter_context(closing(Publisher(settings, sockets)))
         context = zmq.Context()
         stack.callback(context.destroy, 500)
@@ -65,11 +65,11 @@ class Supervisor:
         self._reports.bind(sockets.reports)
         self._control.bind(sockets.control)
         self._poller = zmq.Poller()
-        for source in (self._alarm, self._reports, self._control):
+        for source in (self._wakeups, self._reports, self._control):
             self._poller.register(source, zmq.POLLIN)
 
-        self._writer = StoreWriter(Store(settings.store_path), wake=lambda: bell.send(b"\0"))
-        self._pool = WorkerPool(settings, sockets, context, wait_for_device)
+        self._writer = StoreWriter(Store(settings.store_path), wake=lambda: waker.send(b"\0"))
+        self._pool = WorkerPool(self._with_pause(settings), sockets, context, wait_for_device)
         self._bad_reload: str | None = None
         self._problem_log = ProblemLog()
         self._latency_ms: float | None = None
@@ -118,12 +118,12 @@ class Supervisor:
 
     def _serve(self, wait_ms: int) -> None:
         ready = dict(self._poller.poll(wait_ms))
-        if self._alarm.fileno() in ready:
-            self._alarm.recv(4096)
+        if self._wakeups.fileno() in ready:
+            self._wakeups.recv(4096)
         self._take_reports()
         if self._control in ready:
-            *ticket, body = self._control.recv_multipart()
-            self._answer(ticket, body)
+            *reply_to, body = self._control.recv_multipart()
+            self._answer(reply_to, body)
         self._answer_changes()
 
     def _take_reports(self, wait_ms: int = 0) -> None:
@@ -137,24 +137,24 @@ class Supervisor:
                 case store_requests.Learn():
                     self._writer.submit(report)
 
-    def _answer(self, ticket: list[bytes], body: bytes) -> None:
+    def _answer(self, reply_to: list[bytes], body: bytes) -> None:
         try:
             match request := _decode_request(body):
                 case AskStatus():
-                    self._reply(ticket, Reply(status=self._status()))
+                    self._reply(reply_to, Reply(status=self._status()))
                 case Override():
                     self._override(request)
-                    self._reply(ticket, Reply())
+                    self._reply(reply_to, Reply())
                 case _:
-                    self._writer.submit(request, ticket)
+                    self._writer.submit(request, reply_to)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            self._reply(ticket, Reply(f"malformed request ({error}); restart the daemon if tractd was upgraded"))
+            self._reply(reply_to, Reply(f"malformed request ({error}); restart the daemon if tractd was upgraded"))
         except TractdError as error:
-            self._reply(ticket, Reply(str(error)))
+            self._reply(reply_to, Reply(str(error)))
 
     def _answer_changes(self) -> None:
         while not self._writer.done.empty():
-            ticket, change, error = self._writer.done.get()
+            reply_to, change, error = self._writer.done.get()
             self._pool.tell_stages(wire.Refresh())
             chosen = None if error else self._pool.settings.speaker
             if (
@@ -163,18 +163,27 @@ class Supervisor:
                 and clean_name(change.name) == chosen
             ):
                 self._override(Override(speaker=change.new_name if isinstance(change, store_requests.Rename) else None))
-            self._reply(ticket, Reply(error))
+            self._reply(reply_to, Reply(error))
 
-    def _reply(self, ticket: list[bytes], reply: Reply) -> None:
-        self._control.send_multipart([*ticket, msgspec.msgpack.encode(reply)])
+    def _reply(self, reply_to: list[bytes], reply: Reply) -> None:
+        self._control.send_multipart([*reply_to, msgspec.msgpack.encode(reply)])
 
     def _override(self, override: Override) -> None:
         settings = self._pool.settings
         if override.speaker is not UNSET:
             settings = structs.replace(settings, speaker=clean_name(override.speaker) if override.speaker else "")
+        if override.adapt is True:  # a pause that cannot be taken off the disk goes on
+            pause.set_paused(settings, False)
         if override.adapt is not UNSET:
-            settings = structs.replace(settings, adapt=override.adapt)
-        self._pool.apply(settings)
+            self._paused = not override.adapt
+        self._pool.apply(self._with_pause(settings))
+        if override.adapt is False:  # and one that cannot be saved still begins
+            pause.set_paused(settings, True)
+        if override.adapt is True and not self._may_adapt:
+            raise TractdError("learning is off in the daemon's settings; set adapt = true, or leave out --no-adapt")
+
+    def _with_pause(self, settings: Settings) -> Settings:
+        return structs.replace(settings, adapt=self._may_adapt and not self._paused)
 
     def _reload(self) -> None:
         self._signals.remove(signal.SIGHUP)
@@ -188,8 +197,8 @@ class Supervisor:
         except TractdError as error:
             self._bad_reload = f"the reload failed and the old settings stay: {error}"
         else:
-            self._bad_reload = None
-            self._pool.apply(settings)
+            self._bad_reload, self._may_adapt = None, settings.adapt
+            self._pool.apply(self._with_pause(settings))
             log.info("settings reloaded")
         system.notify("READY=1")
 
@@ -198,7 +207,7 @@ class Supervisor:
         problems = dict.fromkeys(filter(None, [*pool.problems(), self._writer.problem, self._bad_reload]))
         return Status(
             VERSION, time.time(), pool.input, pool.dropped, self._latency_ms, pool.workers(), list(problems),
-            pool.settings.adapt, pool.settings.speaker or None, self._publisher.endpoint,
+            pool.settings.adapt, pool.settings.speaker or None, self._publisher.endpoint, self._paused,
         )  # fmt: skip
 
     def _report(self) -> None:

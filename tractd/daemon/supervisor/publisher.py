@@ -2,12 +2,12 @@
 
 import ipaddress
 import threading
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import NamedTuple
 
 import msgspec
 import zmq
-from zmq.utils import z85
 
 from tractd import system
 from tractd.config.settings import Settings
@@ -45,13 +45,12 @@ class Publisher:
         self.endpoint = public_endpoint(settings)
         self._context = zmq.Context()
         self._context.set(ZERO_COPY_RECEIVE, 0)  # or each message queued for a stalled subscriber pins an 8 kB buffer
-        self._lock: IO[bytes] | None = None
-        self._path: Path | None = None
+        self._cleanup = ExitStack()
         self._public = self._context.socket(zmq.PUB)
         self._public.sndhwm, self._public.maxmsgsize = QUEUED_MESSAGES, LONGEST_SUBSCRIPTION_BYTES
         self._public.bind(sockets.stream)  # first, since options apply to later binds only
         try:
-            self._public.bind(self._claim_path() if self.endpoint.startswith("ipc://") else self._guard_tcp(settings))
+            self._public.bind(self._claim_path() if self.endpoint.startswith("ipc://") else self._secure_tcp(settings))
         except zmq.ZMQError as error:
             reason = zmq.strerror(error.errno or 0)
             raise TractdError(f"cannot publish on {self.endpoint}: {reason}; choose another --endpoint") from error
@@ -59,8 +58,8 @@ class Publisher:
         self._outbox.bind(sockets.outbox)
         self._own = self._context.socket(zmq.PUSH)
         self._own.connect(sockets.outbox)
-        self._brake = self._context.socket(zmq.PAIR)
-        self._brake.bind("inproc://brake")
+        self._steering = self._context.socket(zmq.PAIR)
+        self._steering.bind("inproc://steering")
         self._thread = threading.Thread(target=self._forward, daemon=True)
         self._thread.start()
 
@@ -69,52 +68,52 @@ class Publisher:
 
     def close(self) -> None:
         """Deliver all that has been published to the subscribers that keep up."""
-        self._brake.send(b"TERMINATE")
+        self._steering.send(b"TERMINATE")
         self._thread.join()
         while self._outbox.poll(50):
             self._public.send_multipart(self._outbox.recv_multipart())
         self._public.close(LINGER_MS)
-        for socket in (self._outbox, self._own, self._brake):
+        for socket in (self._outbox, self._own, self._steering):
             socket.close(0)
+        self._cleanup.close()
         self._context.term()
-        if self._path:
-            self._path.unlink(missing_ok=True)
 
     def _forward(self) -> None:
-        with self._context.socket(zmq.PAIR) as brake:
-            brake.connect("inproc://brake")
-            zmq.proxy_steerable(self._outbox, self._public, None, brake)
+        with self._context.socket(zmq.PAIR) as steering:
+            steering.connect("inproc://steering")
+            zmq.proxy_steerable(self._outbox, self._public, None, steering)
 
     def _claim_path(self) -> str:
         """ZeroMQ would replace whatever is at the path, be it another daemon's socket or somebody's file."""
         path = Path(self.endpoint.removeprefix("ipc://"))
         taken = f"another program is already publishing on {self.endpoint}; stop it, or choose another --endpoint"
-        self._lock = system.lock(system.runtime_folder() / f"{short_name(path)}.lock", taken)
+        if not self._cleanup.enter_context(system.try_lock(system.runtime_folder() / f"{short_name(path)}.lock")):
+            raise TractdError(taken)
         if path.is_symlink() or (path.exists() and not path.is_socket()):
             raise TractdError(f"{path} exists and is not a socket; choose another --endpoint")
         if system.is_listening(path):
             raise TractdError(taken)
-        self._path = path
+        self._cleanup.callback(path.unlink, missing_ok=True)
         return ipc(path)
 
-    def _guard_tcp(self, settings: Settings) -> str:
+    def _secure_tcp(self, settings: Settings) -> str:
         if settings.allowed_keys:
-            gate = self._context.socket(zmq.REP)
-            gate.bind("inproc://zeromq.zap.01")
-            allowed = {z85.decode(key.encode()) for key in settings.allowed_keys}
-            threading.Thread(target=_admit, args=(gate, allowed), daemon=True).start()
+            from zmq.auth.thread import ThreadAuthenticator  # loads asyncio
+
+            authenticator = ThreadAuthenticator(self._context)
+            authenticator.configure_curve_callback("*", _AllowedKeys(settings.allowed_keys))
+            authenticator.start()
+            self._cleanup.callback(authenticator.stop)
             self._public.curve_secretkey = read_key_pair(server_key_path())[1]
             self._public.curve_server = True
         self._public.ipv6 = "[" in self.endpoint
         return self.endpoint.replace("//localhost:", "//127.0.0.1:")
 
 
-def _admit(gate: zmq.Socket, allowed: set[bytes]) -> None:
-    """Answer ZeroMQ's authentication requests (RFC 27) until the context ends."""
-    try:
-        while True:
-            version, request, *_, mechanism, key = gate.recv_multipart()
-            verdict = b"200" if mechanism == b"CURVE" and key in allowed else b"400"
-            gate.send_multipart([version, request, verdict, b"", b"", b""])
-    except zmq.ContextTerminated:
-        gate.close(0)
+class _AllowedKeys(NamedTuple):
+    """The credentials provider that `zmq.auth` asks about each subscriber's public key, in Z85."""
+
+    keys: tuple[str, ...]
+
+    def callback(self, _domain: str, key: bytes) -> bool:
+        return key.decode() in self.keys
