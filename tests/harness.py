@@ -66,7 +66,7 @@ class Sandbox:
             "XDG_RUNTIME_DIR": str(self.path),
         }
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("TRACTD_", "NOTIFY_"))}
-        self.env = inherited | self.variables
+        self.env = inherited | self.variables | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         self._cleanup = contextlib.ExitStack()
 
     def attempt(self, *arguments, **options):

@@ -61,8 +61,9 @@ def test_the_osc_bridge_speaks_vmc_and_closes_the_mouth_at_the_end(box):
 def test_the_bare_subscribers(box):
     [snippet] = re.findall(r"(?s)```python\n(import .*?zmq.*?)```", (ROOT / "README.md").read_text())
     programs = [[ROOT / "examples" / "subscribe.py"], ["-u", "-c", snippet]]
+    box.daemon().play(line(0)).heard.wait_for("status")
+    del box.env["XDG_RUNTIME_DIR"]
     example, readme = (box.spawn([sys.executable, *program], stdout=subprocess.PIPE) for program in programs)
-    box.daemon().play(line(0))
     _, f1, f2, *_ = example.stdout.readline().split()
     assert 100 < float(f1) < float(f2)
     assert b"jaw" in readme.stdout.readline()
