@@ -18,7 +18,7 @@ from tractd.errors import TractdError
 from tractd.models.articulation import Mapper, load_reference, tract
 from tractd.models.articulation.synthesis import synthesise, usual_pitch_hz
 from tractd.models.articulation.tract_reference import CALIBRATION
-from tractd.models.contracts import Person
+from tractd.models.contracts import Person, Turn
 from tractd.training.tract_reference import scattered
 
 REFERENCE = load_reference()
@@ -178,6 +178,8 @@ def held_vowel_trap(talkers):
             for label, kept in [("one held vowel", middle), ("one word", frames["voiced"])]:
                 mapper = Mapper(REFERENCE, speaker="them")
                 mapper.set_people({"them": person})
+                for start in range(0, 30_000, 1000):
+                    mapper.push_event(Turn(start + 1000, start, start + 1000, "them", 1, teaches="them"))
                 mapper.push(joined([np.resize(frames[kept], 30_000)]))
                 after = shapes_of(frozen(person._replace(learned=mapper.take_learned()["them"])), words)
                 moves[label].append(max(np.abs(after[v] - before[v]).max() for v in words if v != vowel))

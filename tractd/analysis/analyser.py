@@ -2,16 +2,17 @@
 
 import copy
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tractd import __version__
+from tractd.analysis.two_pass import UNNAMED, adapt_people, adapt_strangers, cut_at_turns
 from tractd.config.settings import Settings, load_settings
 from tractd.dsp.audiofile import Samples, Sound, mono_blocks
 from tractd.dsp.conditioner import INTEGER_SCALES
@@ -25,8 +26,6 @@ from tractd.profiles import loading
 from tractd.profiles.store import Store
 from tractd.protocol import speaker_messages
 
-UNNAMED = "\0"  # over two passes, all voices without a name share one model; no person can be called this
-
 
 class Results(NamedTuple):
     """What the three stages made of one block."""
@@ -36,11 +35,17 @@ class Results(NamedTuple):
     events: list[Guess | Turn]
 
 
-class TimedTurn(NamedTuple):
+class _TurnFields(NamedTuple):
     start: float  # seconds
     end: float
     name: str | None
     confidence: float
+
+
+class TimedTurn(_TurnFields):
+    """Unpacks to four values. `voice`, a stranger's number within the recording, is an attribute only."""
+
+    voice: int | None = None
 
 
 @dataclass(frozen=True)
@@ -85,16 +90,14 @@ class Analyser:
 
     def results(self, sound: Sound) -> Iterator[Results]:
         """Block by block, in flat memory."""
-        identifier = self._identifier()
-        if self._frozen is None:
-            mapper, blocks = self._mapper(self._stored_voices.copy(), self.settings.adapt), self._frames(sound)
-        else:
-            mapper = self._mapper(self._frozen, adapt=False)
-            blocks = self._attributed(sound, mapper)
-        frames = np.zeros(0, FRAME)
-        for frames in blocks:
-            yield self._step(mapper, frames, identifier.push(frames))
-        yield self._step(mapper, frames[:0], identifier.flush())
+        if self._frozen is not None:
+            yield from self._second_pass(sound, self._frozen.copy())
+            return
+        mapper = self._mapper(self._stored_voices.copy(), self.settings.adapt)
+        for frames, events in self._identified(sound):
+            for event in events:
+                mapper.push_event(event)
+            yield Results(frames, mapper.push(frames), events)
 
     def identify(self, sound: Sound) -> Guess:
         identifier = Identifier(self.models.speakers, self._stored_speakers, threshold=self.settings.threshold)
@@ -102,13 +105,16 @@ class Analyser:
 
     def first_pass(self, sounds: Iterable[Sound]) -> dict[str, Person]:
         """Everyone's articulation model after adapting over all of these."""
-        mapper = self._mapper(self._stored_voices.copy(), adapt=True)
+        voices, speaker = self._stored_voices.copy(), self.settings.speaker
+        needs_identifier = speaker in self.voices() if speaker else bool(self.voices())
         for sound in sounds:
             with suppress(TractdError):  # the second pass reports a file that cannot be read
-                for frames in self._attributed(sound, mapper):
-                    mapper.push(frames)
-            mapper.flush()
-        adapted = mapper.take_learned().items()
+                if needs_identifier:
+                    adapt_people(voices, self._identified(sound))
+                else:
+                    for frames in self._frames(sound):
+                        voices.learn_speech(speaker or UNNAMED, frames)
+        adapted = voices.take_learned().items()
         return self.mouths() | {
             name: self.mouths().get(name, Person([]))._replace(learned=new) for name, new in adapted
         }
@@ -160,48 +166,55 @@ class Analyser:
 
     def _identifier(self) -> Identifier:
         people, settings = self._stored_speakers.copy(), self.settings
-        return Identifier(self.models.speakers, people, adapt=settings.adapt, threshold=settings.threshold)
+        identifier = Identifier(self.models.speakers, people, adapt=settings.adapt, threshold=settings.threshold)
+        identifier.claimed = settings.speaker or None
+        return identifier
 
     def _mapper(self, people: EnrolledVoices, adapt: bool) -> Mapper:
         return Mapper(self.models.reference, people, adapt=adapt, speaker=self.settings.speaker or None)
 
-    def _step(self, mapper: Mapper, frames: Frames, events: list[Guess | Turn]) -> Results:
-        for event in events:
-            mapper.push_event(event)
-        articulation = mapper.push(frames)
-        if self._frozen is not None:
-            articulation = articulation._replace(speaker=[None if s == UNNAMED else s for s in articulation.speaker])
-        return Results(frames, articulation, events)
+    def _identified(self, sound: Sound) -> Iterator[tuple[Frames, list[Guess | Turn]]]:
+        identifier = self._identifier()
+        for frames in self._frames(sound):
+            yield frames, identifier.push(frames)
+        yield np.zeros(0, FRAME), identifier.flush()
+
+    def _second_pass(self, sound: Sound, voices: EnrolledVoices) -> Iterator[Results]:
+        """Reads the recording twice: to adapt a model to each of its strangers, then to map it with frozen models."""
+        events: deque[Guess | Turn] = deque()
+
+        def noted() -> Iterator[tuple[Frames, list[Guess | Turn]]]:
+            for block in self._identified(sound):
+                events.extend(block[1])
+                yield block
+
+        owners = adapt_strangers(voices, noted())
+        if self.settings.speaker or not owners:
+            owners = [(0, self.settings.speaker or UNNAMED)]
+        mapper = self._mapper(voices, adapt=False)
+        for block in self._frames(sound):
+            for frames, key in cut_at_turns(block, owners):
+                mapper.speaker, due = key, []
+                while events and events[0].frame <= frames["index"][-1]:
+                    due.append(events.popleft())
+                names = [None if key.startswith(UNNAMED) else key] * len(frames)
+                yield Results(frames, mapper.push(frames)._replace(speaker=names), due)
+        no_frames = np.zeros(0, FRAME)
+        yield Results(no_frames, mapper.push(no_frames), list(events))
 
     def _frames(self, sound: Sound) -> Iterator[Frames]:
         front_end = FrontEnd()
         yield from map(front_end.push, mono_blocks(sound, self.settings.channel_index))
         yield front_end.flush()
 
-    def _attributed(self, sound: Sound, mapper: Mapper) -> Iterator[Frames]:
-        """The frames, cut where turns begin, with the mapper told beforehand whose each piece is."""
-        turns: list[Turn] = []
-        if self.voices() and not self.settings.speaker:
-            identifier = self._identifier()
-            events = [event for frames in self._frames(sound) for event in _turns(identifier.push(frames))]
-            turns = events + _turns(identifier.flush())
-        starts = np.array([turn.start for turn in turns[1:]], int)
-        names = [turn.name for turn in turns] or [self.settings.speaker]
-        for frames in self._frames(sound):
-            owners = np.searchsorted(starts, frames["index"], side="right")
-            for first, end in pairwise([*np.unique(owners, return_index=True)[1], len(frames)]):
-                mapper.speaker = names[owners[first]] or UNNAMED
-                yield frames[first:end]
-
-
-def _turns(events: Iterable[Guess | Turn]) -> list[Turn]:
-    return [event for event in events if isinstance(event, Turn)]
-
 
 def timed_turns(events: Iterable[Guess | Turn]) -> list[TimedTurn]:
-    return [
-        TimedTurn(*speaker_messages.turn_seconds(turn), turn.name, float(turn.confidence)) for turn in _turns(events)
-    ]
+    timed = []
+    for turn in events:
+        if isinstance(turn, Turn):
+            timed.append(TimedTurn(*speaker_messages.turn_seconds(turn), turn.name, float(turn.confidence)))
+            timed[-1].voice = turn.voice
+    return timed
 
 
 def analyze(

@@ -15,8 +15,19 @@ _UNALIGNED = {"spn", "unk", "<unk>", "<usb>", "ʔ", "q"}  # speech that shows no
 
 # TIMIT's additions to ARPAbet.
 _ARPABET = {phone: phone for phone in INDEX} | {
-    **{"AX": "AH", "AX-H": "AH", "IX": "IH", "UX": "UW", "AXR": "ER"},
-    **{"EL": "L", "EM": "M", "EN": "N", "ENG": "NG", "NX": "N", "DX": "D", "HV": "HH", "WH": "W"},
+    "AX": "AH",
+    "AX-H": "AH",
+    "IX": "IH",
+    "UX": "UW",
+    "AXR": "ER",
+    "EL": "L",
+    "EM": "M",
+    "EN": "N",
+    "ENG": "NG",
+    "NX": "N",
+    "DX": "D",
+    "HV": "HH",
+    "WH": "W",
     **{f"{stop}CL": stop for stop in "PBTDKG"},
 }
 _IPA_OF = {

@@ -18,5 +18,6 @@ def write(analyser: Analyser, sound: Sound, out: IO[bytes]) -> None:
     arrays["turn_times"] = np.array([(turn.start, turn.end) for turn in turns]).reshape(-1, 2)
     arrays["turn_names"] = np.array([turn.name or "" for turn in turns], str)
     arrays["turn_confidences"] = np.array([turn.confidence for turn in turns])
+    arrays["turn_voices"] = np.array([turn.voice or 0 for turn in turns], int)
     arrays["about"] = json.dumps(arrays["about"])
     np.savez(out, allow_pickle=False, **arrays)

@@ -8,6 +8,7 @@ from tractd.analysis import Analyser, Samples
 from tractd.dsp.audiofile import AudioFile, mono_blocks
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
+from tractd.exports.rttm import labels
 
 LONGEST_SECONDS = 600
 COLUMNS = 2400  # of the spectrogram, whatever the length
@@ -31,10 +32,10 @@ def plot(analyser: Analyser, path: Path, out: Path, start: float, end: float | N
         turns, sound, shapes = figure.subplots(3, sharex=True, height_ratios=[1, 7, 8])
 
         names = list(dict.fromkeys(turn.name for turn in analysis.turns))
-        for first, last, name, _ in analysis.turns:
+        for (first, last, name, _), label in zip(analysis.turns, labels(analysis.turns), strict=True):
             colour = f"C{names.index(name)}" if name else "grey"
             turns.axvspan(start + first, start + last, color=colour, alpha=0.3, linewidth=0)
-            turns.text(start + (first + last) / 2, 0.5, name or "stranger", ha="center", va="center", clip_on=True)
+            turns.text(start + (first + last) / 2, 0.5, label, ha="center", va="center", clip_on=True)
         turns.set(title=path.name, yticks=[], ylabel="turns")
 
         levels = _spectrogram(samples)

@@ -20,9 +20,8 @@ def write(analyser: Analyser, sound: Sound, path: Path) -> None:
         flags.append(np.column_stack([block.frames["speech"], block.frames["voiced"]]))
     speech, voiced = np.concatenate(flags).T
     end = round(edge_seconds(len(speech)), 4)
-    label = labels((turn.name for turn in turns), str)
     tiers = {
-        "speaker": [(turn.start, turn.end, label[turn.name]) for turn in turns],
+        "speaker": [(turn.start, turn.end, label) for turn, label in zip(turns, labels(turns), strict=True)],
         "speech": _runs(speech, "speech"),
         "voiced": _runs(voiced, "voiced"),
         "tractd": [(0, end, json.dumps(analyser.about(), ensure_ascii=False))],

@@ -25,6 +25,7 @@ class Guess(NamedTuple):
     name: str | None
     confidence: float  # the probability that `name` is right; without a name, that the best score's is
     scores: list[tuple[str, float]]  # the best five, best first; empty in silence
+    voice: int | None = None  # a stranger's number within the stream, from 1, once it is known
 
 
 class Turn(NamedTuple):
@@ -35,6 +36,8 @@ class Turn(NamedTuple):
     end: int  # one past its last frame
     name: str | None
     confidence: float
+    voice: int | None = None  # a stranger's number within the stream, from 1; None if they said too little to tell
+    teaches: str | None = None  # whose stored models may learn from it: the learning guard is stricter than naming
 
 
 class Learner(Protocol):

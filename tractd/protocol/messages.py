@@ -60,6 +60,7 @@ class Speaker(Framed):
     confidence: float  # 0 to 1
     scores: list[Score]  # the best five, best first
     time: float | UnsetType = UNSET
+    voice: int | None = None  # a stranger's number within the stream, from 1
 
 
 class Turn(Message):
@@ -69,6 +70,7 @@ class Turn(Message):
     name: str | None
     confidence: float
     time: float | UnsetType = UNSET  # Unix time of `end`
+    voice: int | None = None  # a stranger's number within the stream, from 1
 
 
 class Worker(Struct):

@@ -27,8 +27,9 @@ def message(event: Guess | Turn, stream: str, origin: float | None = None) -> me
     confidence = round(float(event.confidence), 3)
     if isinstance(event, Turn):
         start, end = turn_seconds(event)
-        return messages.Turn(VERSION, stream, start, end, event.name, confidence, origin + end if origin else UNSET)
-    frame = int(event.frame)
+        time = origin + end if origin else UNSET
+        return messages.Turn(VERSION, stream, start, end, event.name, confidence, time, event.voice)
+    frame, speech = int(event.frame), bool(event.speech)
     t = centre_seconds(frame)
     time = origin + t if origin else UNSET
-    return messages.Speaker(VERSION, stream, frame, t, bool(event.speech), event.name, confidence, scores(event), time)
+    return messages.Speaker(VERSION, stream, frame, t, speech, event.name, confidence, scores(event), time, event.voice)

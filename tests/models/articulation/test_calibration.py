@@ -4,7 +4,7 @@ import pytest
 from tractd.errors import TractdError
 from tractd.models.articulation import Mapper
 from tractd.models.articulation.tract_reference import CALIBRATION
-from tractd.models.contracts import Person
+from tractd.models.contracts import Person, Turn
 
 
 def unusual(frames):
@@ -41,6 +41,7 @@ def test_a_skipped_vowel_is_not_learned_as_correct(reference, speech):
     wrong, mapper = speech.held("y", "woman"), Mapper(reference, speaker="them")
     mapper.set_people({"them": Person(given)})
     mapper.push(speech.join(*[wrong] * 30))
+    mapper.push_event(Turn(0, 0, 30 * len(wrong), None, 0, teaches="them"))
     mapper.flush()
     mapper.set_people({"them": Person(given, mapper.take_learned()["them"])})
     shape = mapper.push(wrong).params[40]

@@ -21,6 +21,10 @@ def guess(frame, name):
     return Guess(frame, True, name, 0.9, [])
 
 
+def turn(frame, start, end, name):
+    return Turn(frame, start, end, name, 1, teaches=name)
+
+
 def mapper_with(reference, people, events=(), **options):
     mapper = Mapper(reference, **options)
     mapper.set_people(people)
@@ -53,8 +57,8 @@ def test_a_held_vowel_comes_back_near_the_shape_that_made_it(reference, speech, 
 def test_random_cuts_give_the_same_result(reference, speech, couple, seed, by_hand):
     frames = speech.join(speech.babble("man"), speech.pause(0.5), speech.babble("child"), speech.babble("woman"))
     frames["index"][700:] += 25  # lost audio
-    events = [guess(49, "man"), Turn(419, 0, 400, "man", 1), guess(459, None), guess(899, "woman")]
-    events += [Turn(1269, 880, 1270, "woman", 1)]
+    events = [guess(49, "man"), turn(419, 0, 400, "man"), guess(459, None), guess(899, "woman")]
+    events += [turn(1269, 880, 1270, "woman")]
     whole, cut = (mapper_with(reference, couple, events, speaker=by_hand) for _ in range(2))
     expected = whole.push(frames)
     bounds = np.sort([0, *np.random.default_rng(seed).integers(len(frames), size=20 + 250 * seed), len(frames)])
@@ -78,8 +82,8 @@ def test_only_a_turn_credits_speech_and_only_to_who_spoke(reference, speech, cou
     mapper = mapper_with(reference, {name: Person([]) for name in couple}, [guess(9, "man")])  # never corrected
     mapper.push(frames)
     assert not mapper.take_learned()
-    for turn in [Turn(400, 0, 399, None, 0), Turn(800, 399, 798, "woman", 1), Turn(1197, 798, 1197, "nobody", 1)]:
-        mapper.push_event(turn)
+    for event in [turn(400, 0, 399, None), turn(800, 399, 798, "woman"), turn(1197, 798, 1197, "nobody")]:
+        mapper.push_event(event)
     mapper.flush()
     learned = mapper.take_learned()
     assert list(learned) == ["woman"] and not mapper.take_learned()
@@ -90,25 +94,45 @@ def test_only_a_turn_credits_speech_and_only_to_who_spoke(reference, speech, cou
 
 def test_a_speaker_chosen_by_hand_gets_the_speech_whatever_the_identifier_says(reference, speech, couple):
     frames = speech.join(speech.babble("child"), speech.babble("man"))
-    mapper = mapper_with(reference, couple, [guess(9, "woman"), Turn(500, 0, 399, "woman", 1)], speaker="child")
+    mapper = mapper_with(reference, couple, [guess(9, "woman"), turn(500, 0, 399, "woman")], speaker="child")
     result = mapper.push(frames[:399])
     assert set(result.speaker) == {"child"} and result.scale[-1] == pytest.approx(SCALES["child"], abs=0.06)
     mapper.speaker = None
     mapper.push(frames[399:])
-    assert list(mapper.take_learned()) == ["child"]
+    assert not mapper.take_learned()
+
+
+@pytest.mark.parametrize("by_hand", [None, "woman"])
+def test_a_turn_that_the_guard_refused_teaches_nobody(reference, speech, couple, by_hand):
+    events = [guess(9, "woman"), Turn(399, 0, 399, "woman", 1), turn(798, 399, 798, "woman")]
+    mapper = mapper_with(reference, {"woman": Person([])}, events, speaker=by_hand)
+    frames = speech.join(speech.babble("man"), speech.babble("woman"))
+    mapper.push(frames[:700])
+    assert not mapper.take_learned()
+    mapper.push(frames[700:])
+    mapper.flush()
+    learned = Voice.of(reference, Person([], mapper.take_learned()["woman"]))
+    assert learned.scale == pytest.approx(SCALES["woman"], abs=0.03)
+
+
+def test_a_numbered_voice_gets_its_own_model_back_at_once_and_is_never_saved(reference, speech):
+    events = [Turn(399, 0, 399, None, 0, voice=1), Turn(798, 399, 798, None, 0, voice=2)]
+    mapper = mapper_with(reference, {}, [*events, guess(810, None)._replace(voice=1)])
+    scale = mapper.push(speech.join(speech.babble("man"), speech.babble("child"), speech.pause(1))).scale
+    assert scale[[790, -1]] == pytest.approx([SCALES["child"], SCALES["man"]], rel=0.05)
+    mapper.flush()
+    assert not mapper.take_learned()
 
 
 def test_without_adapting_nothing_is_learned(reference, speech, couple):
-    mapper = mapper_with(reference, couple, [guess(69, "woman"), Turn(299, 0, 300, "woman", 1)], adapt=False)
+    mapper = mapper_with(reference, couple, [guess(69, "woman"), turn(299, 0, 300, "woman")], adapt=False)
     result = mapper.push(speech.babble("child"))
     assert set(result.scale[:99]) == {1} and len(set(result.scale[99:])) == 1
     assert not mapper.take_learned()
 
 
 def test_a_removed_person_leaves_nothing_to_save(reference, speech, couple):
-    mapper = mapper_with(
-        reference, couple, [guess(9, "man"), Turn(199, 0, 200, "man", 1), Turn(399, 200, 399, "man", 1)]
-    )
+    mapper = mapper_with(reference, couple, [guess(9, "man"), turn(199, 0, 200, "man"), turn(399, 200, 399, "man")])
     mapper.push(speech.babble("man")[:300])
     mapper.set_people({"man": None})
     assert set(mapper.push(speech.babble("man")[300:]).speaker) == {None}
@@ -130,7 +154,8 @@ def test_five_minutes_of_a_wrong_vowel_is_not_adapted_away(reference, speech, co
     drill = speech.join(np.resize(speech.held(ipa, "woman")[10:70], 30_000))
     slips = rng.normal(0, 0.3, (len(drill), 4)) * (rng.random((len(drill), 1)) < 0.02)
     drill["formants"] *= np.exp(rng.normal([0.15, -0.1, 0, 0], 0.02, slips.shape) + slips)
-    mapper = mapper_with(reference, couple, speaker="woman")
+    turns = [turn(start + 1000, start, start + 1000, "woman") for start in range(0, len(drill), 1000)]
+    mapper = mapper_with(reference, couple, turns)
     mapper.push(drill)
     after = couple["woman"]._replace(learned=mapper.take_learned()["woman"])
     moved = vowels_of(reference, speech, after, "woman") - vowels_of(reference, speech, couple["woman"], "woman")
@@ -140,6 +165,8 @@ def test_five_minutes_of_a_wrong_vowel_is_not_adapted_away(reference, speech, co
 def test_what_is_learned_stays_bounded_and_follows_a_growing_child(reference, speech):
     mapper = Mapper(reference, speaker="them")
     young, older = (np.tile(speech.babble(talker), count) for talker, count in [("child", 10), ("woman", 80)])
+    for start in range(0, len(young) + len(older), 200):
+        mapper.push_event(turn(start + 200, start, start + 200, "them"))
     assert mapper.push(speech.join(young, older)).scale[-1] == pytest.approx(SCALES["woman"], abs=0.03)
     assert mapper.take_learned()["them"]["vowel_space"][:, 0].max() < 1000
 
@@ -186,6 +213,7 @@ def test_tones_noise_and_zeros_give_finite_output_and_teach_nothing(reference):
     tone = 0.3 * np.sin(2 * np.pi * 220 * np.arange(8000) / 16000)
     sound = np.concatenate([np.zeros(8000), tone, np.zeros(8000), np.random.default_rng(0).normal(0, 0.2, 8000)])
     mapper = Mapper(reference, speaker="them")
+    mapper.push_event(turn(200, 0, 200, "them"))
     result = mapper.push(frames_of(sound.astype(np.float32)))
     mapper.flush()
     assert np.isfinite(result.table).all() and not mapper.take_learned()

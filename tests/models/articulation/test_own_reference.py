@@ -9,7 +9,7 @@ from tractd.errors import TractdError
 from tractd.models.archive import BUNDLED, load_model, save_model
 from tractd.models.articulation import Mapper, dtw, load_reference, tract
 from tractd.models.articulation.synthesis import synthesise
-from tractd.models.contracts import Person
+from tractd.models.contracts import Person, Turn
 from tractd.training.tract_reference import train_own_reference
 
 RATE, OFFSET, SECONDS = 250, 0.1, 2.0
@@ -85,6 +85,8 @@ def test_another_speaker_adapts_by_reading_the_same_sentences(own):
 def test_learning_carries_over_from_one_reference_to_another(own, reference, speech):
     mapper = Mapper(own, speaker="them")
     mapper.push(speech.babble("woman"))
+    mapper.push_event(Turn(0, 0, 400, None, 0, teaches="them"))
+    mapper.flush()
     other = Mapper(reference, speaker="them")
     other.set_people({"them": Person([], mapper.take_learned()["them"])})
     assert other.push(speech.pause(0.5)).scale[0] == pytest.approx(1.17, abs=0.04)

@@ -28,7 +28,7 @@ class IdentifierProcess(LearningProcess):
 
     def apply(self, settings: Settings) -> None:
         self._identifier.adapt, self._identifier.threshold = settings.adapt, settings.threshold
-        self._log_names = settings.log_names
+        self._identifier.claimed, self._log_names = settings.speaker or None, settings.log_names
 
     def receive(self, order: wire.Block | wire.Decisions) -> None:
         assert isinstance(order, wire.Block)

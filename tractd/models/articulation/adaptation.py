@@ -16,6 +16,7 @@ from tractd.models.contracts import Arrays, Person
 from tractd.models.mixture import Floats
 
 STRANGERS = 6
+NUMBERED_VOICES = 16  # past this, the one heard longest ago is dropped
 STRANGER_MEMORY_FRAMES = 25.0  # a stranger's cap on one cell: about their last 20 s of speech count
 PITCH_SD = 0.2  # of a half second's log pitch about its speaker's usual one
 NEW_VOICE_NATS, KNOWN_VOICE_NATS = 4.0, 2.0  # the lead over the present voice that makes a change
@@ -101,15 +102,27 @@ class EnrolledVoices:
             self.voices[name] = self.voices.get(name, self.unadapted).adapted(speech)
             self._unsaved.add(name)
 
+    def learn_speech(self, name: str, frames: Frames) -> None:
+        """The same, given any frames, from which the vowels are picked."""
+        from tractd.models.articulation.features import tracked_frames  # loads numba
+
+        tracked = tracked_frames(frames, cepstral=self.unadapted.reference.projection is not None)
+        self.learn(name, frames[tracked.vowel_places])
+
     def take_learned(self) -> dict[str, Arrays]:
         names, self._unsaved = sorted(self._unsaved), set()
         return {name: self.voices[name].learned.arrays() for name in names}
 
 
 class Strangers:
-    """Tells unnamed voices apart by tract and pitch alone, which is all that matters to the inversion."""
+    """The models of a stream's unnamed voices.
+
+    Each voice that the identifier has numbered has its own. Until it knows whose a turn is, voices are told apart by
+    tract and pitch alone, which takes half a second.
+    """
 
     def __init__(self, blank: Voice) -> None:
+        self.numbered: dict[int, Voice] = {}  # the one heard longest ago first
         self._blank = blank
         self._voices = [blank]  # the present one first
         self._leads = np.zeros(2)  # of each voice, and last of a new one, over the present one
@@ -136,6 +149,14 @@ class Strangers:
             if margins.max() > 0:
                 self.select([*self._voices, self._blank][margins.argmax()])
         self._voices[0] = self.present.adapted(speech, STRANGER_MEMORY_FRAMES)
+
+    def learn_numbered(self, number: int, frames: Frames) -> None:
+        """Adapt a numbered voice, which may be new, to the vowels of one of its turns."""
+        speech = VowelSpace.of(frames)
+        if speech.sums.any():
+            self.numbered[number] = self.numbered.pop(number, self._blank).adapted(speech)
+            if len(self.numbered) > NUMBERED_VOICES:
+                del self.numbered[next(iter(self.numbered))]
 
     def _fits(self, speech: VowelSpace) -> Floats:
         """The log-likelihood of some speech under each voice, and last under a new voice of its pitch."""

@@ -9,6 +9,7 @@ from tractd.dsp.frames import FRAME, Frames
 from tractd.models.articulation.adaptation import EnrolledVoices, Strangers, Voice
 from tractd.models.articulation.reference import Reference
 from tractd.models.articulation.result import Articulation, Layout
+from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 
 DELAY_FRAMES = 30  # an event acts this long after its frame: time enough to arrive, so live and file runs agree
@@ -22,7 +23,8 @@ NEVER = 2**62
 class Mapper:
     """One stream's articulation. With `adapt` off nothing is learned, and each person's model is used as given.
 
-    Streams that are given the same `people` share them, and what each learns. Use them from one thread.
+    Streams that are given the same `people` share them, and what each learns. Use them from one thread. People learn
+    only from a turn that `teaches` them. A speaker chosen by hand is followed at once, but in this stream alone.
     """
 
     def __init__(
@@ -52,6 +54,8 @@ class Mapper:
         self._forget_strangers()
         self._events: deque[Guess | Turn] = deque()
         self._guessed: str | None = None  # the identifier's last name for speech
+        self._guessed_voice: int | None = None  # and its last number for a stranger
+        self._followed: tuple[Voice, Voice] | None = None  # the chosen speaker's shared model, and this stream's of it
         self._by_hand = self.speaker  # as of the last block
         self._vowel_count = self._batched = self._credited = 0  # vowel frames: in all, to the last batch, the last turn
         self._batch_frames = FIRST_BATCH_FRAMES
@@ -71,7 +75,7 @@ class Mapper:
             self._events.append(event)
         elif event.speech:  # a pause changes nothing: the same person usually goes on
             last = self._events[-1] if self._events else None
-            if not (isinstance(last, Guess) and last.name == event.name):
+            if not (isinstance(last, Guess) and (last.name, last.voice) == (event.name, event.voice)):
                 self._events.append(event)
 
     def push(self, frames: Frames) -> Articulation:
@@ -83,7 +87,7 @@ class Mapper:
             name, voice = self._speaking()
             if voice is not self._voice:
                 self._switch_to(voice)
-            batching = self.adapt and (name is None or self._by_hand is not None)
+            batching = self.adapt and (self._by_hand is not None or not self._is_identified())
             stop_index = int(self._events[0].frame) + DELAY_FRAMES if self._events else NEVER
             stop_count = self._batched + self._batch_frames if batching else NEVER
             done, self._vowel_count = self._advance(
@@ -111,10 +115,15 @@ class Mapper:
     def _speaking(self) -> tuple[str | None, Voice]:
         voices = self._people.voices
         if self._by_hand is not None:
-            return self._by_hand, voices.get(self._by_hand, self._people.unadapted)
+            return self._by_hand, self._following(self._by_hand)[1]
         if self._guessed in voices:
             return self._guessed, voices[self._guessed]
-        return None, self._strangers.present
+        return None, self._strangers.numbered.get(self._guessed_voice or 0, self._strangers.present)
+
+    def _following(self, name: str) -> tuple[Voice, Voice]:
+        """Following begins again from the shared model whenever that changes."""
+        shared = self._people.voices.get(name, self._people.unadapted)
+        return self._followed if self._followed and self._followed[0] is shared else (shared, shared)
 
     def _switch_to(self, voice: Voice) -> None:
         self._voice, self._state["scale"] = voice, voice.scale
@@ -126,26 +135,41 @@ class Mapper:
         if self.speaker != self._by_hand:  # no frame is credited across the change
             self._learn_batch()
             self._by_hand, self._batch_frames, self._credited = self.speaker, FIRST_BATCH_FRAMES, self._vowel_count
+            self._followed = None
+
+    def _is_identified(self) -> bool:
+        return self._guessed in self._people.voices or self._guessed_voice in self._strangers.numbered
 
     def _apply(self, event: Guess | Turn) -> None:
-        voices = self._people.voices
-        if isinstance(event, Guess):
-            if event.name is None and self._guessed in voices and self.adapt and self._by_hand is None:
-                self._strangers.select(voices[self._guessed].anonymous())  # it may be a doubt, not a newcomer
-            self._guessed = event.name
-        elif self._by_hand is None:
-            waiting = self._vowels_since(self._credited)
-            first, end = waiting["index"].searchsorted([event.start, event.end])
-            self._credited = self._vowel_count - len(waiting) + int(end)
-            if self.adapt and event.name in voices:
-                self._people.learn(event.name, waiting[first:end])
+        if isinstance(event, Turn):
+            self._credit(event)
+            return
+        before = self._speaking()[1] if self._is_identified() else None
+        self._guessed, self._guessed_voice = event.name, event.voice
+        if before and not self._is_identified() and self.adapt and self._by_hand is None:
+            self._strangers.select(before.anonymous())  # it may be a doubt, not a newcomer
+
+    def _credit(self, turn: Turn) -> None:
+        """Adapt the model of whoever spoke a turn to its vowels."""
+        waiting = self._vowels_since(self._credited)
+        first, end = waiting["index"].searchsorted([turn.start, turn.end])
+        self._credited = self._vowel_count - len(waiting) + int(end)
+        if not self.adapt:
+            return
+        learners = self._people.voices if self._by_hand is None else [self._by_hand]
+        if turn.teaches is not None and turn.teaches in learners:
+            self._people.learn(turn.teaches, waiting[first:end])
+        elif turn.voice is not None and self._by_hand is None:
+            self._strangers.learn_numbered(turn.voice, waiting[first:end])
 
     def _learn_batch(self) -> None:
         batch, self._batched = self._vowels_since(self._batched), self._vowel_count
         longest = STRANGER_BATCH_FRAMES if self._by_hand is None else BY_HAND_BATCH_FRAMES
         self._batch_frames = min(2 * self._batch_frames, longest)
         if self.adapt and self._by_hand is not None:
-            self._people.learn(self._by_hand, batch)
+            shared, followed = self._following(self._by_hand)
+            speech = VowelSpace.of(batch)
+            self._followed = shared, followed.adapted(speech) if speech.sums.any() else followed
         elif self.adapt:
             self._strangers.learn(batch)
 

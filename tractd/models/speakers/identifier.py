@@ -49,6 +49,7 @@ class Identifier:
     ) -> None:
         self.adapt = adapt
         self.threshold = threshold
+        self.claimed: str | None = None  # who is said to be talking
         self._system = system
         self._people = system.enrolled() if people is None else people
         self._revision = self._people.revision  # as of the open turn's verdict
@@ -147,7 +148,12 @@ class Identifier:
         if len(spoken) >= LEAST_TURN_FRAMES:
             verdict = self._conclude(steps[: spoken[-1] // STEP_FRAMES + 1]) if self._people.names else Verdict()
             start, end = (int(steps["index"][0] + offset) for offset in (spoken[0], spoken[-1] + 1))
-            turns.append(Turn(moment.frame, start, end, self._name(verdict), verdict.confidence))
+            name = self._name(verdict)
+            teaches = name if verdict.confidence >= LEARNING_CONFIDENCE else None
+            if self.claimed is not None:
+                plausible = self.claimed not in self._people.names or dict(verdict.scores).get(self.claimed, -1) >= 0
+                teaches = self.claimed if plausible else None
+            turns.append(Turn(moment.frame, start, end, name, verdict.confidence, None, teaches))
         self._begin_turn()
         return turns
 
