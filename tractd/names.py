@@ -1,13 +1,19 @@
 """What may be a person's name, and keeping names apart where a format would merge them."""
 
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 
 from tractd.errors import TractdError
 
 LONGEST_NAME = 100
 DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}  # they would reorder other text
+# What draws nothing, besides format characters: the grapheme joiner, fillers, blank Braille and variation selectors.
+_INVISIBLE = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 def clean_name(text: str) -> str:
@@ -19,7 +25,31 @@ def clean_name(text: str) -> str:
         kind = unicodedata.category(character)
         if kind in ("Cc", "Cs", "Zl", "Zp") or unicodedata.bidirectional(character) in DIRECTION_CONTROLS:
             raise TractdError(f"the name {name!r} holds a control character or is not UTF-8; choose another")
+    if not _key(name):
+        raise TractdError(f"the name {name!r} has no visible character; choose another")
     return name
+
+
+def same_name(one: str, other: str) -> bool:
+    """Whether two names differ only in case, spacing, width or invisible characters."""
+    return _key(one) == _key(other)
+
+
+def resolve_name(text: str, known: Collection[str]) -> str:
+    """The known name that the text stands for, or else the text as a new name."""
+    if text in known:
+        return text
+    name = clean_name(text)
+    matches = [name] if name in known else sorted(other for other in known if same_name(name, other))
+    if len(matches) > 1:  # an older store may hold both
+        raise TractdError(f"{name!r} could be {' or '.join(map(repr, matches))}; give one exactly, or rename one")
+    return matches[0] if matches else name
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> str:
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", _INVISIBLE.sub("", name)).casefold())
+    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
 
 
 def distinct(labels: Sequence[str]) -> list[str]:

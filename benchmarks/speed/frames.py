@@ -11,18 +11,20 @@ from tractd.dsp.conditioner import Conditioner
 from tractd.dsp.frames import HOP_SAMPLES, RATE
 from tractd.dsp.frontend import FrontEnd
 from tractd.models.articulation import Mapper
+from tractd.models.selection import Models
 from tractd.models.speakers import Identifier
 from tractd.profiles import loading
+from tractd.profiles.stages import stage_model
 from tractd.profiles.store import Store
 
 
 def one_at_a_time(corpus: Corpus) -> None:
-    audio, models = corpus.talk(60), loading.Models(Settings())
+    audio, models = corpus.talk(60), Models(Settings())
     conditioner, front_end = Conditioner(RATE, 1), FrontEnd()
     identifier, mapper = Identifier(models.speakers), Mapper(models.reference)
     with corpus.household() as box:
-        identifier.set_people(loading.people(Store(box.store), models, "identifier"))
-        mapper.set_people(loading.people(Store(box.store), models, "mapper"))
+        identifier.set_people(loading.people(Store(box.store), stage_model(models, "identifier")))
+        mapper.set_people(loading.people(Store(box.store), stage_model(models, "mapper")))
 
     started = time.process_time()
     for block in audio.reshape(-1, HOP_SAMPLES):

@@ -78,6 +78,9 @@ def test_killing_the_daemon_loses_no_confirmed_enrolment(home):
 def test_learning_is_on_disk_within_thirty_seconds(home):
     daemon = home.daemon()
     daemon.feed(conversation())
-    wait_until(lambda: set(Store(home.store).profile("Linda").learned) == {"identifier", "mapper"}, seconds=30)
+    wait_until(
+        lambda: {one.stage for one in Store(home.store).profile("Linda").learning} == {"identifier", "mapper"},
+        seconds=30,
+    )
     daemon.process.kill()
     assert home.json("identify", home.write("linda.wav", line(3)), "--json")[0]["name"] == "Linda"

@@ -76,7 +76,7 @@ def test_learning_is_saved_for_the_enrolled_alone_and_picked_up_again(home):
     daemon.finish()
     store = Store(home.store)
     assert [(entry.name, entry.adapted) for entry in store.entries()] == [("John", True), ("Linda", True)]
-    assert set(store.profile("Linda").learned) == {"identifier", "mapper"}
+    assert {one.stage for one in store.profile("Linda").learning} == {"identifier", "mapper"}
     assert not any(name in daemon.log for name in ("Linda", "John"))
     assert home.run("analyze", demo.CONVERSATION, "--no-adapt") != before
 
@@ -136,13 +136,13 @@ def test_learning_outlives_a_change_of_model(home):
         daemon = home.daemon("--speaker", "Linda")
         daemon.feed(samples)
         daemon.finish()
-        return sum(
-            np.count_nonzero(a) for a in unpack(Store(home.store).profile("Linda").learned["mapper"].arrays).values()
-        )
+        newest = [one for one in Store(home.store).profile("Linda").learning if one.stage == "mapper"][-1]
+        return sum(map(np.count_nonzero, unpack(newest.arrays).values()))
 
     before = learn(np.concatenate([line(0), line(3)]))
     with contextlib.closing(sqlite3.connect(home.store)) as db, db:
-        db.execute("UPDATE evidence SET source = 'an older model'")
+        for table in ("statistics", "learning"):
+            db.execute(f"UPDATE {table} SET model = 'an older model'")
     assert learn(line(0)[:RATE]) >= 0.9 * before
 
 

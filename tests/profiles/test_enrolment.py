@@ -16,7 +16,6 @@ from tractd.models.articulation.synthesis import synthesise
 from tractd.models.articulation.tract import VOWELS
 from tractd.profiles.audio_recording import AudioRecording
 from tractd.profiles.enrolment import Enroller
-from tractd.profiles.loading import FRONT_END
 from tractd.profiles.serialisation import pack, to_flac
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Derived
@@ -111,7 +110,7 @@ def test_a_profile_moves_whole(home):
     daemon.feed(conversation())
     daemon.finish()
     before, results = Store(home.store).profile("Linda"), home.run("analyze", demo.CONVERSATION)
-    assert before.learned
+    assert before.learning
     home.run("speakers", "export", "Linda", "linda.tractd")
     assert stat.S_IMODE((home.path / "linda.tractd").stat().st_mode) == 0o600
     assert "already exists" in home.refusal("speakers", "export", "John", "linda.tractd")
@@ -133,13 +132,13 @@ def test_malformed_profile_files_are_refused(home):
         return msgspec.msgpack.encode(content)
 
     def learned(stage, arrays):
-        return altered(lambda file: file.profile.learned.update({stage: Derived(FRONT_END, arrays)}))
+        return altered(lambda file: file.profile.learning.append(Derived(stage, "any model", arrays)))
 
     for content in (
         b"",
         rng.bytes(1000),
         whole[: len(whole) // 2],
-        altered(lambda file: setattr(file, "version", 2)),
+        altered(lambda file: setattr(file, "version", 3)),
         altered(lambda file: setattr(file.profile.recordings[0], "flac", b"fLaC" + rng.bytes(999))),
         altered(lambda file: setattr(file.profile.recordings[0], "flac", to_flac(np.zeros(601 * RATE)))),
         learned("mapper", pack({"odd": np.full(3, np.nan)})),

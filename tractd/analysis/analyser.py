@@ -21,8 +21,10 @@ from tractd.dsp.frontend import FrontEnd
 from tractd.errors import TractdError
 from tractd.models.articulation import STATES, Articulation, EnrolledVoices, Layout, Mapper
 from tractd.models.contracts import Guess, Person, Turn
+from tractd.models.selection import Models
 from tractd.models.speakers import EnrolledSpeakers, Identifier
 from tractd.profiles import loading
+from tractd.profiles.stages import stage_model
 from tractd.profiles.store import Store
 from tractd.protocol import speaker_messages
 
@@ -75,11 +77,11 @@ class Analyser:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.models = loading.Models(settings)
+        self.models = Models(settings)
         self.layout = Layout(self.models.reference)
         store = Store(settings.store_path)
-        self.voices = cache(lambda: loading.people(store, self.models, "identifier"))
-        self.mouths = cache(lambda: loading.people(store, self.models, "mapper"))
+        self.voices = cache(lambda: loading.people(store, stage_model(self.models, "identifier")))
+        self.mouths = cache(lambda: loading.people(store, stage_model(self.models, "mapper")))
         self._frozen: EnrolledVoices | None = None
 
     def frozen_at(self, people: Mapping[str, Person] | None) -> "Analyser":

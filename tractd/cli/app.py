@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from typing import Annotated, Any
 
 import typer
@@ -10,13 +11,15 @@ from typer.core import TyperGroup
 from tractd import __version__
 from tractd.cli import bridges, demo, enrolment, files, models, running, setup, speakers, training, ui
 from tractd.cli.terminal import complain, group
-from tractd.errors import TractdError
+from tractd.errors import TractdError, TractdWarning
 
 
 class Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        """A failure that the user can put right is one line, with no traceback."""
+        """A failure that the user can put right is one line, with no traceback, and so is a warning."""
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # any name, in any locale
+        warnings.filterwarnings("always", category=TractdWarning)
+        warnings.showwarning = lambda message, *_: complain(str(message))
         try:
             try:
                 return super().invoke(ctx)

@@ -121,8 +121,8 @@ def calibrate(
     Example: tractd calibrate Ada --skip oo
     """
     from tractd.config.settings import load_settings
+    from tractd.models.selection import Models
     from tractd.names import clean_name
-    from tractd.profiles.loading import Models
 
     settings = load_settings(input=device, channel=channel, reference=reference)
     prompts = {prompt.key: prompt.text for prompt in Models(settings).reference.prompts}

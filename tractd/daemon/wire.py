@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from tractd.config.settings import Settings
 from tractd.models.contracts import Guess, Turn
-from tractd.profiles.store_requests import Learn
+from tractd.profiles.store_requests import Learn, SaveStatistics
 from tractd.protocol.messages import InputState
 
-Role: TypeAlias = Literal["capture", "mapper", "identifier", "rederive"]
+Role: TypeAlias = Literal["capture", "mapper", "identifier"]
 
 ASSIGNMENT_VARIABLE = "_TRACTD_ASSIGNMENT"  # not an argument, which every user could read
 FROZEN_SECONDS = 3.0  # a worker that has not reported for this long is killed
@@ -94,8 +94,4 @@ class Heartbeat(Struct, tag=True):
     finished: str | None = None  # a stream of which it has passed on everything
 
 
-class Stale(Struct, tag=True):
-    """Some of the store's evidence was made by another model."""
-
-
-Report: TypeAlias = Heartbeat | Learn | Stale
+Report: TypeAlias = Heartbeat | Learn | SaveStatistics

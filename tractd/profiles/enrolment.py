@@ -1,5 +1,6 @@
 """Enrolment and calibration: checks recordings, extracts their statistics and stores them."""
 
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +12,14 @@ from tractd.config.settings import Settings
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
 from tractd.models.contracts import Person
+from tractd.models.selection import Models
 from tractd.models.speakers import Identifier
 from tractd.names import clean_name
 from tractd.profiles import loading
 from tractd.profiles.audio_recording import AudioRecording
 from tractd.profiles.commit import commit
 from tractd.profiles.serialisation import LONGEST_RECORDING_SECONDS, unpack
+from tractd.profiles.stages import stage_model, stage_models
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Add, Profile, Recording
 
@@ -37,7 +40,7 @@ class Enrolled(NamedTuple):
 
 class Enroller:
     def __init__(self, settings: Settings) -> None:
-        self.models = loading.Models(settings)
+        self.models = Models(settings)
         self.store = Store(settings.store_path)
         self.settings = settings
 
@@ -53,7 +56,7 @@ class Enroller:
         recordings = [self.recording(sound, None) for sound in usable]
         advice += self._doubts(name, usable)
         commit(self.settings, Add(Profile(name, recordings)))
-        self._identifier.set_people({name: Person([unpack(r.evidence["identifier"].arrays) for r in recordings])})
+        self._identifier.set_people({name: Person([unpack(r.statistics[0].arrays) for r in recordings])})
         return Enrolled(name, speech_seconds, advice)
 
     def read(self, path: Path) -> AudioRecording:
@@ -77,8 +80,8 @@ class Enroller:
         commit(self.settings, Add(Profile(clean_name(name), list(answers.values()))))
 
     def recording(self, sound: AudioRecording, prompt: str | None) -> Recording:
-        evidence = {stage: self.models.describe(stage, sound.frames, prompt) for stage in loading.STAGES}
-        return Recording(prompt, sound.flac, evidence)
+        statistics = [stage.extract(sound.samples, sound.frames, prompt) for stage in stage_models(self.models)]
+        return Recording(prompt, sound.flac, time.time(), statistics)
 
     def _doubts(self, name: str, sounds: Sequence[AudioRecording]) -> list[str]:
         """Whether this may be someone who has another name, or someone else than had this one."""
@@ -93,7 +96,7 @@ class Enroller:
 
     @cached_property
     def _voices(self) -> dict[str, Person]:
-        return loading.people(self.store, self.models, "identifier")
+        return loading.people(self.store, stage_model(self.models, "identifier"))
 
     @cached_property
     def _identifier(self) -> Identifier:

@@ -1,5 +1,6 @@
 """Encodes arrays and audio as the bytes that are stored and sent. Decoding validates its input."""
 
+import hashlib
 import io
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from tractd.models.contracts import Arrays
 
 LONGEST_RECORDING_SECONDS = 600
 
+_FLAC_MD5 = slice(26, 42)  # of the samples, in the STREAMINFO block
 _NumberType = Annotated[str, msgspec.Meta(pattern=r"^[<>|][biuf][1248]$")]
 _decoder = msgspec.msgpack.Decoder(dict[str, tuple[_NumberType, list[int], bytes]])
 
@@ -38,12 +40,18 @@ def to_flac(samples: np.ndarray) -> bytes:
 
 
 def from_flac(flac: bytes) -> np.ndarray:
+    """The samples, which must match the checksum in the FLAC's header, since its decoder can pass over damage."""
     import soundfile
 
     try:
         with soundfile.SoundFile(io.BytesIO(flac)) as file:
-            if (file.samplerate, file.channels) != (RATE, 1) or file.frames > LONGEST_RECORDING_SECONDS * RATE:
-                raise TractdError(f"a recording is not 16 kHz mono of at most {LONGEST_RECORDING_SECONDS} s")
-            return file.read(dtype="float32")
+            expected = (file.format, file.subtype, file.samplerate, file.channels) == ("FLAC", "PCM_24", RATE, 1)
+            if not expected or file.frames > LONGEST_RECORDING_SECONDS * RATE:
+                raise TractdError(f"a recording is not 24-bit 16 kHz mono of at most {LONGEST_RECORDING_SECONDS} s")
+            integers = file.read(dtype="int32")
     except soundfile.LibsndfileError as error:
         raise TractdError(f"a recording is malformed ({error.error_string})") from error
+    pcm = integers.astype("<i4").view(np.uint8).reshape(-1, 4)[:, 1:]
+    if hashlib.md5(pcm.tobytes(), usedforsecurity=False).digest() != flac[_FLAC_MD5]:
+        raise TractdError("a recording does not match its checksum")
+    return np.multiply(integers, 2.0**-31, dtype=np.float32)

@@ -1,51 +1,25 @@
 """The profile store: one SQLite file, readable by its owner alone.
 
 Each call is one connection and one transaction. The journal is the rollback kind, which is gone after every commit,
-so nothing of a forgotten person lingers beside the file.
+so nothing of a forgotten person lingers beside the file. Values are cast as they are read, so that one of the wrong
+type spoils only its own row.
 """
 
-import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tractd.errors import TractdError
-from tractd.names import clean_name
-from tractd.profiles import store_requests
+from tractd.profiles import schema, store_requests, updates
 from tractd.profiles.store_requests import Change, Derived, Profile, Recording, Stage
 
-APPLICATION_ID = int.from_bytes(b"trct")
-SCHEMA_VERSION = 1
-SCHEMA = f"""
-CREATE TABLE people (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
-    token TEXT NOT NULL UNIQUE,           -- new at each reset
-    revision INTEGER NOT NULL DEFAULT 0   -- raised when the name, recordings or evidence change
-);
-CREATE TABLE recordings (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-    prompt TEXT,
-    flac BLOB NOT NULL,
-    UNIQUE (person, prompt)
-);
-CREATE TABLE evidence (
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    stage TEXT NOT NULL, source TEXT NOT NULL, arrays BLOB NOT NULL,
-    PRIMARY KEY (recording, stage)
-);
-CREATE TABLE learned (
-    person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-    stage TEXT NOT NULL, source TEXT NOT NULL, arrays BLOB NOT NULL,
-    PRIMARY KEY (person, stage)
-);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION}
-"""
 DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
+# A commit is the journal's removal. Only EXTRA syncs that, so that a power cut cannot bring the journal back.
+PRAGMAS = {"synchronous": "EXTRA", "fullfsync": 1, "foreign_keys": 1, "secure_delete": 1, "temp_store": "MEMORY"}
+_MODEL_AND_ARRAYS = "CAST(model AS TEXT), CAST(arrays AS BLOB)"
 
 
 class Entry(NamedTuple):
@@ -57,10 +31,17 @@ class Entry(NamedTuple):
     adapted: bool
 
 
-class Evidence(NamedTuple):
+class StoredStatistics(NamedTuple):
     recording: int
     prompt: str | None
-    derived: Derived | None
+    arrays: bytes | None  # None if the model has not seen this recording
+
+
+class StageData(NamedTuple):
+    """What the store holds of one person for one model."""
+
+    statistics: list[StoredStatistics]  # for each recording
+    learning: dict[str, bytes]  # by model, of all the stage's models, newest first
 
 
 class Store:
@@ -71,69 +52,74 @@ class Store:
     def entries(self) -> list[Entry]:
         with self._transaction() as db:
             rows = db.execute(
-                """SELECT name, token, revision, count(r.id) - count(prompt), count(prompt),
-                          EXISTS (SELECT 1 FROM learned WHERE person = p.id)
-                   FROM people p LEFT JOIN recordings r ON r.person = p.id GROUP BY p.id ORDER BY name"""
+                """SELECT CAST(name AS TEXT), token, revision, count(r.id) - count(prompt), count(prompt),
+                          EXISTS (SELECT 1 FROM learning WHERE person = p.id)
+                   FROM people p LEFT JOIN (SELECT id, person, prompt FROM recordings) r ON r.person = p.id
+                   GROUP BY p.id ORDER BY name"""
             )
             return [Entry._make((*row[:-1], bool(row[-1]))) for row in rows]
 
-    def knowledge(self, stage: Stage, tokens: list[str]) -> dict[str, tuple[list[Evidence], Derived | None]]:
-        """For each of these people, the stage's evidence from every recording, and what it has learned."""
+    def stage_data(self, stage: Stage, model: str, tokens: Sequence[str]) -> dict[str, StageData]:
+        """By token, for these people."""
         found = {}
         with self._transaction() as db:
             for token in tokens:
-                rows = db.execute(
-                    """SELECT r.id, prompt, source, arrays FROM people p JOIN recordings r ON r.person = p.id
-                       LEFT JOIN evidence ON recording = r.id AND stage = ? WHERE token = ? ORDER BY r.id""",
+                statistics = db.execute(
+                    """SELECT r.id, prompt, CAST(arrays AS BLOB) FROM people p JOIN recordings r ON r.person = p.id
+                       LEFT JOIN statistics ON recording = r.id AND stage = ? AND model = ?
+                       WHERE token = ? ORDER BY r.id""",
+                    (stage, model, token),
+                )
+                learning = db.execute(
+                    f"""SELECT {_MODEL_AND_ARRAYS} FROM learning l JOIN people p ON p.id = person
+                        WHERE stage = ? AND token = ? ORDER BY l.id DESC""",
                     (stage, token),
                 )
-                evidence = [Evidence(row[0], row[1], Derived(*row[2:]) if row[2] else None) for row in rows]
-                learned = db.execute(
-                    "SELECT source, arrays FROM learned JOIN people ON id = person WHERE stage = ? AND token = ?",
-                    (stage, token),
-                ).fetchone()
-                found[token] = evidence, Derived(*learned) if learned else None
+                found[token] = StageData(list(map(StoredStatistics._make, statistics)), dict(learning))
         return found
 
     def flac(self, recording: int) -> bytes | None:
         with self._transaction() as db:
-            row = db.execute("SELECT flac FROM recordings WHERE id = ?", (recording,)).fetchone()
+            row = db.execute("SELECT CAST(flac AS BLOB) FROM recordings WHERE id = ?", (recording,)).fetchone()
             return row[0] if row else None
+
+    def recordings(self, name: str) -> dict[int, Recording]:
+        """A person's recordings by number, oldest first, without their statistics."""
+        with self._transaction() as db:
+            return _recordings(db, updates.find_person(db, name))
 
     def profile(self, name: str) -> Profile:
         """All of a person that cannot be made again."""
         with self._transaction() as db:
-            person = _person(db, name)
-            recordings = db.execute("SELECT prompt, flac FROM recordings WHERE person = ? ORDER BY id", (person,))
-            learned = db.execute("SELECT stage, source, arrays FROM learned WHERE person = ?", (person,))
-            return Profile(
-                clean_name(name),
-                [Recording(*row) for row in recordings],
-                {row[0]: Derived(*row[1:]) for row in learned},
-            )
+            person = updates.find_person(db, name)
+            [[name]] = db.execute("SELECT CAST(name AS TEXT) FROM people WHERE id = ?", (person,))
+            rows = db.execute(f"SELECT stage, {_MODEL_AND_ARRAYS} FROM learning WHERE person = ? ORDER BY id", [person])
+            return Profile(name, list(_recordings(db, person).values()), [Derived(*row) for row in rows])
 
     def apply(self, change: Change) -> None:
-        """Make a change whole and durable, or not at all."""
+        """Make a change whole and durable, or not at all. The first change to an older store migrates it."""
         if not self._verified:
             self.verify()
         try:
             with self._transaction(write=isinstance(change, store_requests.Add) or self.path.exists()) as db:
-                _apply(db, change)
+                updates.apply(db, change)
         finally:
             # Moving rows between pages leaves copies that only a rebuild removes. It is done for an unknown name
             # too, so that forgetting again finishes what a crash or a full disk cut short.
-            if isinstance(change, store_requests.Forget) and self._verified and self.path.exists():
+            erases = isinstance(change, store_requests.Forget | store_requests.Remove)
+            if erases and self._verified and self.path.exists():
                 with self._connection(self.path) as db:
                     db.execute("VACUUM")
 
     def verify(self) -> None:
         """Read the whole file, so that nothing is ever written into a damaged one."""
         with self._transaction() as db:
-            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise self.damaged(" ".join(verdict.split()))
+            if (verdict := db.execute("PRAGMA main.quick_check(1)").fetchone()[0]) != "ok":
+                raise self._damaged(" ".join(verdict.split()))
         self._verified = True
 
-    def damaged(self, cause: object) -> TractdError:
+    def _damaged(self, cause: object) -> TractdError:
+        self._verified = False
         return TractdError(f"the profile store {self.path} is damaged ({cause}); restore it, or move it away")
 
     @contextmanager
@@ -141,23 +127,32 @@ class Store:
         """Reading a store that does not exist yet sees an empty one, and makes no file."""
         with self._connection(self.path if write or self.path.exists() else ":memory:", create=write) as db:
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-            if not version and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                if not write:
-                    with self._connection(":memory:") as empty:
-                        empty.executescript(SCHEMA)
-                        yield empty
-                    return
-                for statement in SCHEMA.split(";"):
-                    db.execute(statement)
-            elif application != APPLICATION_ID:
-                self._verified = False
-                raise self.damaged("it is another program's database")
-            elif version > SCHEMA_VERSION:
-                self._verified = False
-                raise TractdError(f"the profile store {self.path} was written by a newer tractd; upgrade tractd")
+            version = self._version(db)
+            if not version and not write:
+                with self._connection(":memory:") as empty:
+                    schema.create(empty)
+                    yield empty
+                return
+            if not version:
+                schema.create(db)
+            elif write:
+                schema.upgrade(db, version)
+            else:
+                schema.view_as_current(db, version)
             yield db
             db.execute("COMMIT")
+
+    def _version(self, db: sqlite3.Connection) -> int:
+        """The schema's version, or 0 for an empty file."""
+        application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+        if not version and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return 0
+        if application != schema.APPLICATION_ID or version < 1:
+            raise self._damaged("it is another program's database")
+        if version > schema.VERSION:
+            self._verified = False
+            raise TractdError(f"the profile store {self.path} was written by a newer tractd; upgrade tractd")
+        return version
 
     @contextmanager
     def _connection(self, target: Path | str, create: bool = False) -> Iterator[sqlite3.Connection]:
@@ -166,83 +161,16 @@ class Store:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self.path.touch(mode=0o600)
             with closing(sqlite3.connect(target, timeout=20, isolation_level=None)) as db:
-                db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
+                db.text_factory = partial(bytes.decode, errors="replace")
+                db.executescript("".join(f"PRAGMA {name} = {value};" for name, value in PRAGMAS.items()))
                 yield db
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE:
-                self._verified = False
-                raise self.damaged(error) from error
+                raise self._damaged(error) from error
             remedy = "check the disk's free space and the file's permissions"
             raise TractdError(f"cannot use the profile store {self.path}: {error}; {remedy}") from error
 
 
-def _find(db: sqlite3.Connection, name: str) -> int | None:
-    row = db.execute("SELECT id FROM people WHERE name = ?", (clean_name(name),)).fetchone()
-    return row[0] if row else None
-
-
-def _person(db: sqlite3.Connection, name: str) -> int:
-    if (person := _find(db, name)) is None:
-        raise TractdError(f"nobody called {name!r} is enrolled; `tractd speakers` lists who is")
-    return person
-
-
-def _unused(db: sqlite3.Connection, name: str) -> str:
-    if _find(db, name) is not None:
-        raise TractdError(f"{name!r} is already enrolled; choose another name, or forget that one first")
-    return clean_name(name)
-
-
-def _apply(db: sqlite3.Connection, change: Change) -> None:
-    match change:
-        case store_requests.Add(profile, must_be_new):
-            if must_be_new or _find(db, profile.name) is None:
-                row = _unused(db, profile.name), secrets.token_hex(8)
-                db.execute("INSERT INTO people (name, token) VALUES (?, ?)", row)
-            _add(db, _person(db, profile.name), profile)
-        case store_requests.Rename(name, new_name):
-            person = _person(db, name)
-            db.execute(
-                "UPDATE people SET name = ?, revision = revision + 1 WHERE id = ?", (_unused(db, new_name), person)
-            )
-        case store_requests.Forget(name):
-            db.execute("DELETE FROM people WHERE id = ?", (_person(db, name),))
-        case store_requests.Reset(name, calibration):
-            person = _person(db, name)
-            db.execute("DELETE FROM learned WHERE person = ?", (person,))
-            db.execute("DELETE FROM recordings WHERE person = ? AND prompt NOT NULL AND ?", (person, calibration))
-            db.execute("UPDATE people SET token = ? WHERE id = ?", (secrets.token_hex(8), person))
-            db.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM recordings)")
-        case store_requests.Learn(stage, by_token):
-            db.executemany(
-                "REPLACE INTO learned SELECT id, ?, ?, ? FROM people WHERE token = ?",
-                [(stage, derived.source, derived.arrays, token) for token, derived in by_token.items()],
-            )
-        case store_requests.Rederive(token, stage, by_recording):
-            for recording, derived in by_recording.items():
-                _set_evidence(db, recording, stage, derived)
-            db.execute("UPDATE people SET revision = revision + 1 WHERE token = ?", (token,))
-
-
-def _add(db: sqlite3.Connection, person: int, profile: Profile) -> None:
-    for recording in profile.recordings:
-        row = person, recording.prompt, recording.flac
-        # The same sound given twice is no new evidence.
-        if not db.execute("SELECT 1 FROM recordings WHERE person = ? AND prompt IS ? AND flac = ?", row).fetchone():
-            [[added]] = db.execute("REPLACE INTO recordings (person, prompt, flac) VALUES (?, ?, ?) RETURNING id", row)
-            for stage, derived in recording.evidence.items():
-                _set_evidence(db, added, stage, derived)
-    for stage, derived in profile.learned.items():
-        db.execute("REPLACE INTO learned VALUES (?, ?, ?, ?)", (person, stage, derived.source, derived.arrays))
-    [[count, size]] = db.execute("SELECT count(*), total(length(flac)) FROM recordings WHERE person = ?", (person,))
-    if count > store_requests.MOST_RECORDINGS or size > store_requests.MOST_PROFILE_BYTES:
-        limit = (
-            f"{store_requests.MOST_RECORDINGS} recordings and {store_requests.MOST_PROFILE_BYTES // 10**6} MB of audio"
-        )
-        raise TractdError(f"a profile holds at most {limit}; a minute of speech is plenty")
-    db.execute("UPDATE people SET revision = revision + 1 WHERE id = ?", (person,))
-
-
-def _set_evidence(db: sqlite3.Connection, recording: int, stage: Stage, derived: Derived) -> None:
-    row = stage, derived.source, derived.arrays, recording
-    db.execute("REPLACE INTO evidence SELECT id, ?, ?, ? FROM recordings WHERE id = ?", row)
+def _recordings(db: sqlite3.Connection, person: int) -> dict[int, Recording]:
+    query = "SELECT id, prompt, CAST(flac AS BLOB), added FROM recordings WHERE person = ? ORDER BY id"
+    return {number: Recording(*fields) for number, *fields in db.execute(query, (person,))}

@@ -6,15 +6,20 @@ from msgspec import Meta, Struct
 
 MOST_RECORDINGS = 1000  # for one person
 MOST_PROFILE_BYTES = 200_000_000  # one person's audio; about an hour and a half
+TOO_LARGE = (
+    f"a profile holds at most {MOST_RECORDINGS} recordings and {MOST_PROFILE_BYTES // 10**6} MB of audio, "
+    "about 90 minutes; a minute of speech is plenty"
+)
 
-Stage: TypeAlias = Literal["identifier", "mapper"]
-Packed: TypeAlias = Annotated[bytes, Meta(max_length=20_000_000)]  # arrays, as `packing.pack` leaves them
+Stage: TypeAlias = Literal["identifier", "embedder", "mapper"]
+Packed: TypeAlias = Annotated[bytes, Meta(max_length=20_000_000)]  # arrays, as `serialisation.pack` leaves them
 
 
 class Derived(Struct):
-    """Arrays, and the versions that made them."""
+    """Statistics or learning, with the model that made them."""
 
-    source: Annotated[str, Meta(max_length=200)]
+    stage: Stage
+    model: Annotated[str, Meta(max_length=200)]
     arrays: Packed
 
 
@@ -23,13 +28,14 @@ class Recording(Struct):
 
     prompt: Annotated[str, Meta(max_length=255)] | None  # what a calibration recording says; None for an enrolment
     flac: bytes
-    evidence: dict[Stage, Derived] = {}  # what each stage's model made of it; can always be made again
+    added: Annotated[float, Meta(ge=0, le=1e10)] | None = None  # Unix time, if it is known
+    statistics: list[Derived] = []  # can always be extracted again
 
 
 class Profile(Struct):
     name: str
     recordings: Annotated[list[Recording], Meta(min_length=1, max_length=MOST_RECORDINGS)]
-    learned: dict[Stage, Derived] = {}
+    learning: Annotated[list[Derived], Meta(max_length=100)] = []  # oldest first
 
 
 class Add(Struct, tag=True):
@@ -37,6 +43,7 @@ class Add(Struct, tag=True):
 
     profile: Profile
     must_be_new: bool = False
+    token: str | None = None  # if given, only this person will do, under whatever name they have by now
 
 
 class Rename(Struct, tag=True):
@@ -48,6 +55,13 @@ class Forget(Struct, tag=True):
     name: str
 
 
+class Remove(Struct, tag=True):
+    """Erase one recording. With an enrolment goes the learning, which it may have misled."""
+
+    name: str
+    recording: Annotated[int, Meta(ge=0, le=2**62)]
+
+
 class Reset(Struct, tag=True):
     """Drop what was learned from overheard speech, and the calibration recordings too if asked."""
 
@@ -56,18 +70,15 @@ class Reset(Struct, tag=True):
 
 
 class Learn(Struct, tag=True):
-    """Save a stage's learning. People are named by token, so that none of it lands after a reset."""
+    """Save a model's learning. People are named by token, so that none of it lands after a reset."""
 
-    stage: Stage
     by_token: dict[str, Derived]
 
 
-class Rederive(Struct, tag=True):
-    """Replace a person's evidence, by recording, after a model changed."""
+class SaveStatistics(Struct, tag=True):
+    """Keep the statistics that a new model has extracted from stored recordings, for its next start."""
 
-    token: str
-    stage: Stage
     by_recording: dict[int, Derived]
 
 
-Change: TypeAlias = Add | Rename | Forget | Reset | Learn | Rederive
+Change: TypeAlias = Add | Rename | Forget | Remove | Reset | Learn | SaveStatistics

@@ -1,20 +1,25 @@
 """Profile files: a person's recordings and all that was learned about them, as MessagePack."""
 
+import warnings
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from tractd import system
 from tractd.config.settings import Settings
-from tractd.errors import TractdError
+from tractd.dsp.frames import RATE
+from tractd.errors import TractdError, TractdWarning
+from tractd.models.selection import Models
 from tractd.names import clean_name
 from tractd.profiles.commit import commit
+from tractd.profiles.serialisation import from_flac, unpack
+from tractd.profiles.stages import INHERITING_STAGES, stage_model, stage_models
 from tractd.profiles.store import Store
-from tractd.profiles.store_requests import Add, Profile
+from tractd.profiles.store_requests import Add, Derived, Packed, Profile, Recording, Stage
 from tractd.protocol.control import MOST_REQUEST_BYTES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_SECONDS = 4 * 3600  # of sound in one file; silence packs into almost nothing
 
 
@@ -28,38 +33,64 @@ class ProfileFile(Header):
 
 
 def export_profile(settings: Settings, name: str, path: Path) -> None:
-    profile = Store(settings.store_path).profile(name)
-    system.write_private(path, msgspec.msgpack.encode(ProfileFile("tractd profile", FORMAT_VERSION, profile)))
+    """Write a file that `import_profile` accepts. What is damaged in the store is left out, with a TractdWarning."""
+    profile, models = Store(settings.store_path).profile(name), Models(settings)
+    recordings = [recording for recording in profile.recordings if _is_whole(recording)]
+    learning = [derived for derived in profile.learning if _is_valid(derived, models)]
+    if not recordings:
+        raise TractdError(f"every stored recording of {profile.name!r} is damaged; restore a backup, or enrol again")
+    whole = Profile(profile.name, recordings, learning)
+    system.write_private(path, msgspec.msgpack.encode(ProfileFile("tractd profile", FORMAT_VERSION, whole)))
+    if lost := len(profile.recordings) - len(recordings):
+        problem = f"{lost} of {len(profile.recordings)} stored recordings are damaged and were left out"
+        warnings.warn(f"{problem}; `tractd speakers recordings` shows which", TractdWarning, stacklevel=2)
+    if len(learning) < len(profile.learning):
+        warnings.warn(
+            "some learning is damaged and was left out; it will be learned again", TractdWarning, stacklevel=2
+        )
 
 
 def import_profile(settings: Settings, path: Path, name: str | None = None) -> str:
     """Add the file's person, under another name if one is given, and return the name."""
-    from tractd.dsp.frames import RATE
-    from tractd.models.contracts import Person
-    from tractd.profiles.audio_recording import AudioRecording
-    from tractd.profiles.enrolment import Enroller
-    from tractd.profiles.loading import FRONT_END
-    from tractd.profiles.serialisation import unpack
+    from tractd.dsp.frontend import frames_of  # loads numba
 
-    enroller = Enroller(settings)
+    models = Models(settings)
+    stages = stage_models(models)
     try:
         profile = _read(path)
         profile.name = clean_name(name or profile.name)
-        for stage, derived in profile.learned.items():
-            if derived.source == FRONT_END:
-                enroller.models.check(stage, Person([], unpack(derived.arrays)))
+        if not all(_is_valid(derived, models) for derived in profile.learning):
+            raise TractdError("its learning is malformed")
         seconds = 0.0
-        for number, recording in enumerate(profile.recordings):
-            sound = AudioRecording.from_flac(recording.flac)
-            if (seconds := seconds + len(sound.samples) / RATE) > MOST_SECONDS:
+        for recording in profile.recordings:
+            samples = from_flac(recording.flac)
+            if (seconds := seconds + len(samples) / RATE) > MOST_SECONDS:
                 raise TractdError(f"it holds over {MOST_SECONDS // 3600} hours of sound")
-            profile.recordings[number] = enroller.recording(sound, recording.prompt)
+            frames = frames_of(samples)
+            recording.statistics = [stage.extract_if_usable(samples, frames, recording.prompt) for stage in stages]
     except (TractdError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise TractdError(
-            f"cannot import {path}: {error}; it must be a whole file from `tractd speakers export`"
-        ) from error
+        remedy = "it must be a whole file from `tractd speakers export`"
+        raise TractdError(f"cannot import {path}: {error}; {remedy}") from error
     commit(settings, Add(profile, must_be_new=True))
     return profile.name
+
+
+def _is_whole(recording: Recording) -> bool:
+    try:
+        from_flac(recording.flac)
+    except TractdError:
+        return False
+    return True
+
+
+def _is_valid(learning: Derived, models: Models) -> bool:
+    """Learning that no model here could use is checked for its encoding alone, and again by whatever loads it."""
+    model = stage_model(models, learning.stage) if learning.stage in INHERITING_STAGES else None
+    try:
+        (model.checked_learning if model else unpack)(learning.arrays)
+    except TractdError:
+        return False
+    return True
 
 
 def _read(path: Path) -> Profile:
@@ -67,6 +98,26 @@ def _read(path: Path) -> Profile:
         content = file.read(MOST_REQUEST_BYTES + 1)
     if len(content) > MOST_REQUEST_BYTES:
         raise TractdError(f"it is over {MOST_REQUEST_BYTES // 10**6} MB")
-    if msgspec.msgpack.decode(content, type=Header).version > FORMAT_VERSION:
+    version = msgspec.msgpack.decode(content, type=Header).version
+    if version > FORMAT_VERSION:
         raise TractdError("it comes from a newer tractd")
-    return msgspec.msgpack.decode(content, type=ProfileFile).profile
+    profile = msgspec.msgpack.decode(content, type=ProfileFile).profile
+    if version == 1:
+        learned = msgspec.msgpack.decode(content, type=_FileVersion1).profile.learned
+        profile.learning = [Derived(stage, old.source, old.arrays) for stage, old in learned.items()]
+    return profile
+
+
+class _LearnedVersion1(msgspec.Struct):
+    source: Annotated[str, msgspec.Meta(max_length=200)]
+    arrays: Packed
+
+
+class _ProfileVersion1(msgspec.Struct):
+    """Its one difference: a stage had one model's learning."""
+
+    learned: dict[Stage, _LearnedVersion1] = {}
+
+
+class _FileVersion1(Header):
+    profile: _ProfileVersion1

@@ -11,7 +11,7 @@ from aiohttp import WSCloseCode, web
 
 from tractd.config.settings import Settings
 from tractd.errors import TractdError
-from tractd.profiles.loading import Models
+from tractd.models.selection import Models
 from tractd.web.access import LOOPBACK, AccessControl
 from tractd.web.connection import Connection
 from tractd.web.handlers import RequestHandlers

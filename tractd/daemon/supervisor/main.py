@@ -22,7 +22,7 @@ from tractd.daemon.supervisor.reloading import check_models, check_reload
 from tractd.daemon.supervisor.store_writer import StoreWriter
 from tractd.daemon.supervisor.worker_pool import WorkerPool
 from tractd.errors import TractdError
-from tractd.names import clean_name
+from tractd.names import clean_name, same_name
 from tractd.profiles import store_requests
 from tractd.profiles.store import Store
 from tractd.protocol.control import MOST_REQUEST_BYTES, AskStatus, Override, Reply
@@ -132,9 +132,7 @@ class Supervisor:
             match report := _decode_report(self._reports.recv()):
                 case wire.Heartbeat():
                     self._pool.record(report)
-                case wire.Stale():
-                    self._pool.evidence_is_stale()
-                case store_requests.Learn():
+                case store_requests.Learn() | store_requests.SaveStatistics():
                     self._writer.submit(report)
 
     def _answer(self, reply_to: list[bytes], body: bytes) -> None:
@@ -160,7 +158,7 @@ class Supervisor:
             if (
                 isinstance(change, store_requests.Rename | store_requests.Forget)
                 and chosen
-                and clean_name(change.name) == chosen
+                and same_name(change.name, chosen)
             ):
                 self._override(Override(speaker=change.new_name if isinstance(change, store_requests.Rename) else None))
             self._reply(reply_to, Reply(error))

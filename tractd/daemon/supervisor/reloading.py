@@ -10,10 +10,10 @@ FIXED = ("endpoint", "allowed_keys", "state_dir")  # subscribers and commands ar
 def check_models(new: Settings, old: Settings) -> None:
     """Load the models that the new settings change. With the bundled ones, the supervisor never imports numpy."""
     if new.changed_from(old) & (RESTART_FOR["identifier"] | RESTART_FOR["mapper"]):
-        from tractd.profiles.loading import Models
+        from tractd.models.selection import Models
+        from tractd.profiles.stages import stage_models
 
-        Models(new).of("identifier")
-        Models(new).of("mapper")
+        stage_models(Models(new))
 
 
 def check_reload(new: Settings, old: Settings) -> None:

@@ -19,7 +19,7 @@ class StoreWriter:
         self.done: queue.SimpleQueue[tuple[Ticket, Change, str | None]] = queue.SimpleQueue()
         self._store, self._wake = store, wake
         self._requests: queue.SimpleQueue[tuple[Ticket, Change] | None] = queue.SimpleQueue()
-        self._unsaved: dict[Stage, Learn] = {}
+        self._unsaved: dict[tuple[Stage, str], Learn] = {}
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -41,8 +41,11 @@ class StoreWriter:
                 self.done.put((ticket, change, error))
                 self._wake()
             elif isinstance(change, Learn):
-                self._unsaved.setdefault(change.stage, change).by_token.update(change.by_token)
+                for token, derived in change.by_token.items():
+                    self._unsaved.setdefault((derived.stage, derived.model), Learn({})).by_token[token] = derived
                 self._save()
+            else:  # statistics, which a worker can extract again if this fails
+                self.problem = _failure(self._store.apply, change) or self.problem
         self._save()
 
     def _next(self) -> tuple[Ticket, Change] | None:
@@ -56,11 +59,11 @@ class StoreWriter:
                 self._save()
 
     def _save(self) -> None:
-        for stage, learn in list(self._unsaved.items()):
+        for model, learn in list(self._unsaved.items()):
             self.problem = _failure(self._store.apply, learn)
             if self.problem:
                 return
-            del self._unsaved[stage]
+            del self._unsaved[model]
 
 
 def _failure(action: Callable[..., None], *arguments: object) -> str | None:

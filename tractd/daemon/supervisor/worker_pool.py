@@ -35,8 +35,6 @@ class WorkerPool:
         self.input_ended = False
         self._workers = {role: WorkerProcess(role) for role in RESTART_FOR}
         self._capture = self._workers["capture"]
-        self._rederiver = WorkerProcess("rederive")
-        self._stale = False
         self._problems: dict[wire.Role, str | None] = {}
         self._position = wire.InputPosition()
         self._run_id = secrets.token_hex(3)
@@ -54,7 +52,7 @@ class WorkerPool:
         return [*filter(None, self._problems.values()), *looping]
 
     def record(self, heartbeat: wire.Heartbeat) -> None:
-        worker = self._workers.get(heartbeat.role, self._rederiver)
+        worker = self._workers[heartbeat.role]
         if heartbeat.pid != worker.state.pid:
             return
         worker.record(heartbeat)
@@ -68,9 +66,6 @@ class WorkerPool:
             self._problems[heartbeat.role] = heartbeat.problem
             self.input = heartbeat.input or self.input
             self._has_listened |= heartbeat.input in ("listening", "silent")
-
-    def evidence_is_stale(self) -> None:
-        self._stale = True
 
     def tell_stages(self, order: wire.Refresh | wire.Apply) -> None:
         for inbox in self._inboxes:
@@ -100,9 +95,6 @@ class WorkerPool:
         for worker in self._workers.values():
             if not (worker.process or self.input_ended) and time.monotonic() >= worker.start_at:
                 self._start(worker)
-        if self._stale and not self._rederiver.process:
-            self._stale = False
-            self._start(self._rederiver)
 
     def suspend(self) -> None:
         """Ctrl-Z: stop listening, and stop this process too, until it is continued."""
@@ -136,7 +128,7 @@ class WorkerPool:
             worker.reap()
 
     def _running(self) -> list[WorkerProcess]:
-        return [worker for worker in (*self._workers.values(), self._rederiver) if worker.process]
+        return [worker for worker in self._workers.values() if worker.process]
 
     def _start(self, worker: WorkerProcess) -> None:
         stream = f"{self._run_id}-{worker.starts:07d}"
@@ -146,9 +138,7 @@ class WorkerPool:
 
     def _handle_exit(self, worker: WorkerProcess) -> None:
         frozen, status, state = not worker.has_exited(), worker.reap(), worker.state
-        if worker is self._rederiver:
-            self._problems[worker.role] = state.problem
-        if worker is self._rederiver or worker.replacing:
+        if worker.replacing:
             return
         if worker is self._capture and self._capture_ended(status, state.if_frozen if frozen else None):
             return

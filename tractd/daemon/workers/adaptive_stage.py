@@ -10,7 +10,8 @@ from tractd.daemon import wire
 from tractd.daemon.workers.profile_sync import ProfileSync
 from tractd.daemon.workers.worker import Worker
 from tractd.models.contracts import Learner
-from tractd.profiles import loading
+from tractd.models.selection import Models
+from tractd.profiles.stages import stage_model
 from tractd.profiles.store_requests import Stage
 
 SAVE_SECONDS = 15.0  # the most learning that a crash can lose
@@ -18,13 +19,13 @@ IDLE_MS = 100
 
 
 class LearningProcess:
-    def __init__(self, worker: Worker, models: loading.Models, stage: Stage, learner: Learner) -> None:
+    def __init__(self, worker: Worker, models: Models, stage: Stage, learner: Learner) -> None:
         self.worker = worker
         self.stream = ""
         self._inbox = worker.socket(zmq.PULL)
         self._inbox.rcvtimeo = IDLE_MS
         self._inbox.bind(worker.sockets.inbox(stage))
-        self.profiles = ProfileSync(worker, models, stage, learner)
+        self.profiles = ProfileSync(worker, stage_model(models, stage), learner)
 
     def run(self) -> None:
         worker, decode = self.worker, msgspec.msgpack.Decoder(wire.Order).decode

@@ -9,8 +9,8 @@ from tractd.daemon.workers.adaptive_stage import LearningProcess
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME
 from tractd.models.contracts import Guess, Turn
+from tractd.models.selection import Models
 from tractd.models.speakers import Identifier
-from tractd.profiles.loading import Models
 from tractd.protocol import speaker_messages
 
 
