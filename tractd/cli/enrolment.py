@@ -61,7 +61,7 @@ def _enrol_folders(enroller: "Enroller", folder: Path, as_json: bool) -> None:
     from tractd.dsp.audiofile import audio_files
 
     candidates = [path for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith(".")]
-    people = {path.name: files for path in candidates if (files := audio_files(path))}
+    people = {path.name: files for path in candidates if (files := audio_files(path, count_others=True))}
     if not people:
         raise TractdError(f"{folder} has no folders of recordings; put each person's in {folder / 'NAME'}")
     with Failures() as failures:

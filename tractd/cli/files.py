@@ -144,7 +144,9 @@ def recordings(arguments: Sequence[str]) -> list[str]:
     from tractd.dsp.audiofile import audio_files
 
     found = [
-        str(path) for given in arguments for path in (audio_files(Path(given)) if Path(given).is_dir() else [given])
+        str(path)
+        for given in arguments
+        for path in (audio_files(Path(given), count_others=True) if Path(given).is_dir() else [given])
     ]
     if not found:
         raise TractdError(f"there are no recordings in {arguments[0]}; check the folder")

@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from tractd.errors import TractdError
 from tractd.names import clean_name
+from tractd.text import read_text
 
 TEMPLATE = Path(__file__).with_name("default.toml")
 CONFIG_VARIABLE = "TRACTD_CONFIG_FILE"
@@ -119,13 +120,13 @@ def _unknown_key(origin: str, key: str) -> TractdError:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(read_text(path))
     except FileNotFoundError:
         if os.environ.get(CONFIG_VARIABLE):
             raise TractdError(f"{CONFIG_VARIABLE} names {path}, which does not exist; check the path") from None
         return {}
     except (OSError, ValueError) as error:
-        raise TractdError(f"cannot read {path}: {error}; it must be TOML, saved as UTF-8") from error
+        raise TractdError(f"cannot read {path}: {error}; it must be TOML") from error
 
 
 def _checked(origin: str, key: str, value: Any, folder: Path) -> Any:

@@ -1,55 +1,55 @@
-"""Audio files, read in blocks, including those that were cut short or saved from a pipe."""
+"""Recordings as blocks of samples: from audio and video files, including damaged ones, and from arrays."""
 
 import contextlib
-import functools
-import io
 import math
 import os
-import shlex
-import struct
-from collections.abc import Iterator
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
+from tractd.dsp import containers
 from tractd.dsp.frames import RATE
-from tractd.errors import TractdError
+from tractd.errors import TractdError, TractdWarning
 
-READABLE = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".sph"}
-CONVERTIBLE = {".m4a", ".mp4", ".aac", ".wma", ".amr", ".webm", ".3gp", ".mov", ".mkv", ".mka"}
+if TYPE_CHECKING:
+    from tractd.dsp.decoder import Decoder
 
 BLOCK_SECONDS = 20
 _MAX_BLOCK_VALUES = 2**22  # 16 MB, whatever the rate and the number of channels
-_UNKNOWN_LENGTH = 2**62  # libsndfile gives more than this for a stream that does not state its length
-_READ_AHEAD_BYTES = 2**12  # a decoder that stops with more than this unread has not reached the end
+
+# In a folder, files with these suffixes are recordings even if they cannot be read, so that the failure is reported.
+_RECORDINGS = """.wav .wave .bwf .rf64 .w64 .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .caf .sph .m4a .mp4 .aac
+    .wma .amr .webm .3gp .mov .mkv .mka .avi""".split()  # noqa: SIM905
+# These lie beside recordings by the thousand, and are not worth opening. Any other file is judged by its content.
+_COMPANIONS = ".textgrid .txt .lab .csv .tsv .json .jsonl .xml .eaf .rttm .npy .npz .png .jpg .pdf".split()  # noqa: SIM905
 
 
 class AudioFile:
-    """An open recording, at its own `rate` and with all its `channels`."""
+    """An open recording, at its own `rate` and with all its `channels`. If these change, the first ones are kept."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        with contextlib.ExitStack() as opened:
-            try:
+        with contextlib.ExitStack() as self._opened:
+            with self._explained():
                 if self.path.exists() and not self.path.is_file():
                     raise TractdError(f"{self.path} is a folder, a pipe or a device; give an audio file")
-                self._file = opened.enter_context(self.path.open("rb", buffering=0))
-                self._size = os.fstat(self._file.fileno()).st_size
-                if not self._size:
+                self._file = self._opened.enter_context(self.path.open("rb"))
+                if not (size := os.fstat(self._file.fileno()).st_size):
                     raise TractdError(f"{self.path} is empty; record or copy it again")
-                self._sound = opened.enter_context(_Decoder(os.dup(self._file.fileno())))
-                if not self._sound.frames and self._sound.format in ("WAV", "WAVEX"):
-                    self._sound = opened.enter_context(_Decoder(_EndlessWav(self._file.fileno())))
-            except OSError as error:
-                raise TractdError(f"cannot open {self.path} ({error.strerror}); check the path") from error
-            except soundfile.SoundFileError as error:
-                raise self._needs_converting("is damaged or in a format that tractd cannot read") from error
-            self._opened = opened.pop_all()
-        self.rate: int = self._sound.samplerate
-        self.channels: int = self._sound.channels
+                self._parts = list(containers.parts(self._file, size))
+                first = self._opened.enter_context(contextlib.closing(self._decoder(self._parts[0])))
+            self._opened = self._opened.pop_all()
+        self._unread: Decoder | None = first
+        self._layout = first.layout
+        self.format_is_certain = first.format_is_certain
+        self.seconds = first.stated_seconds  # of its first part, or 0 if it states none; a cut file holds less
+        self.rate: int = first.rate
+        self.channels: int = first.layout.nb_channels
 
     def __enter__(self) -> Self:
         return self
@@ -57,68 +57,76 @@ class AudioFile:
     def __exit__(self, *_: object) -> None:
         self._opened.close()
 
-    @functools.cached_property
-    def seconds(self) -> float:
-        """The length that the file states, or a measured one if it states none. A file cut short may hold less."""
-        if self._sound.frames < _UNKNOWN_LENGTH:
-            return self._sound.frames / self.rate
-        with AudioFile(self.path) as again:
-            return sum(map(len, again.blocks())) / self.rate
-
     def blocks(self, seconds: float = 10.0, start_seconds: float = 0.0) -> Iterator[NDArray[np.float32]]:
-        """Blocks (samples, channels) with full scale at 1. A file cut short gives what it holds."""
-        start, size = round(start_seconds * self.rate), round(seconds * self.rate)
-        try:
-            if start != self._sound.tell():
-                self._sound.seek(start)
-        except soundfile.SoundFileError:
-            return  # past the end
-        failed = False
-        while not failed:
-            block = np.empty((np.clip(size, 1, _MAX_BLOCK_VALUES // self.channels), self.channels), np.float32)
+        """Blocks (samples, channels) with full scale at 1. A cut or damaged file gives what it holds, and a warning."""
+        size = round(min(seconds * self.rate, _MAX_BLOCK_VALUES // self.channels))
+        with self._explained():
+            yield from _regrouped(self._samples(start_seconds), max(1, size))
+
+    def _samples(self, start_seconds: float) -> Iterator[NDArray[np.float32]]:
+        from tractd.dsp.decoder import Undecodable
+
+        position, start = 0, round(start_seconds * self.rate)
+        for part in self._parts:
+            begins, unread, self._unread = position / self.rate, self._unread, None
             try:
-                count = len(self._sound.read(out=block))
-            except soundfile.SoundFileError:
-                count, failed = self._sound.tell() - start, True
-            if count <= 0:
-                break
-            start += count
-            yield block[:count]
-        # libsndfile stops at damage, and at the length that it guessed for an MP3 of varying bit rate with no index.
-        if (failed or self._sound.format == "MP3") and self._size - self._file.tell() > _READ_AHEAD_BYTES:
-            raise self._needs_converting(f"cannot be decoded past {start / self.rate:.1f} s")
+                decoder = unread if unread and not start else self._decoder(part, start_seconds)
+            except Undecodable:
+                self._warn_of_damage(begins)
+                continue
+            if decoder.track_count > 1:
+                _warn(f"{self.path} has {decoder.track_count} sound tracks; only number {decoder.track_number} is read")
+            position += round(decoder.seconds * self.rate)
+            try:
+                for piece in decoder.samples(self.rate, self._layout):
+                    yield piece[max(0, start - position) :]
+                    position += len(piece)
+                if decoder.damaged_at is None and decoder.is_cut():
+                    _warn(f"{self.path} is cut short at {position / self.rate:.1f} s; what it holds is used")
+            finally:  # the caller may stop early
+                if decoder.damaged_at is not None:
+                    self._warn_of_damage(begins + decoder.damaged_at)
+                decoder.close()
 
-    def _needs_converting(self, problem: str) -> TractdError:
-        source = self.path.absolute()  # or ffmpeg would take a leading dash for an option, and a colon for a protocol
-        target = source.with_suffix(".wav" if source.suffix.lower() == ".flac" else ".flac")
-        command = shlex.join(["ffmpeg", "-i", str(source), str(target)])
-        return TractdError(f"{self.path} {problem}; convert it with: {command}")
+    def _warn_of_damage(self, seconds: float) -> None:
+        _warn(f"{self.path} is damaged at {seconds:.1f} s; some sound is lost, and later times may be early")
+
+    def _decoder(self, part: containers.Part, start_seconds: float = 0.0) -> "Decoder":
+        from tractd.dsp.decoder import Decoder
+
+        return Decoder(self._file, part, self.path.suffix, start_seconds if len(self._parts) == 1 else 0.0)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        from av import FFmpegError
+
+        from tractd.dsp.decoder import Undecodable
+
+        try:
+            yield
+        except (Undecodable, FFmpegError) as error:
+            problem = error if isinstance(error, Undecodable) else f"cannot be decoded ({error.strerror})"
+            raise TractdError(f"{self.path} {problem}; copy it again, or save it as WAV or FLAC") from error
+        except OSError as error:
+            raise TractdError(f"cannot open {self.path} ({error.strerror}); check the path") from error
 
 
-class _Decoder(soundfile.SoundFile):
-    def seekable(self) -> bool:
-        """Or soundfile would seek after every read, which garbles MP3 and loses the end of a FLAC stream."""
-        return False
+def _warn(text: str) -> None:
+    warnings.warn(text, TractdWarning, stacklevel=2)
 
 
-class _EndlessWav(io.FileIO):
-    """A WAV file that claims to hold no samples, seen as claiming all that follow its header."""
-
-    def __init__(self, descriptor: int) -> None:
-        super().__init__(descriptor, closefd=False)
-        self.seek(12)
-        while len(header := self.read(8)) == 8 and header[:4] != b"data":
-            (size,) = struct.unpack("<I", header[4:])
-            self.seek(size + size % 2, os.SEEK_CUR)
-        self._size_field = range(self.tell() - 4, self.tell())
-        self.seek(0)
-
-    def readinto(self, buffer: Any) -> int:
-        start, count = self.tell(), super().readinto(buffer) or 0
-        for position in self._size_field:
-            if start <= position < start + count:
-                memoryview(buffer)[position - start] = 0xFF
-        return count
+def _regrouped(pieces: Iterable[NDArray[np.float32]], size: int) -> Iterator[NDArray[np.float32]]:
+    """The same rows in blocks of `size`, and a last one that may be shorter."""
+    waiting, count = [], 0
+    for piece in pieces:
+        if len(piece):
+            waiting.append(piece)
+        if (count := count + len(piece)) >= size:
+            joined, count = np.concatenate(waiting), count % size
+            waiting = [joined[len(joined) - count :].copy()]
+            yield from np.split(joined[: len(joined) - count], len(joined) // size)
+    if count:
+        yield np.concatenate(waiting)
 
 
 class Samples(NamedTuple):
@@ -162,12 +170,33 @@ def read_mono(path: Path | str, limit_seconds: float, channel: int | None = None
     return samples
 
 
-def audio_files(folder: Path) -> list[Path]:
-    """The recordings in and below a folder, sorted, with those that need converting, and without hidden ones."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in READABLE | CONVERTIBLE
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+def audio_files(folder: Path, count_others: bool = False) -> list[Path]:
+    """The recordings in and below a folder, sorted. `count_others` warns of how many files were passed over."""
+    recordings, others = [], Counter[str]()
+    for path in sorted(_visible_files(folder, frozenset())):
+        suffix = path.suffix.lower()
+        if suffix in _RECORDINGS or (suffix not in _COMPANIONS and _holds_sound(path)):
+            recordings.append(path)
+        else:
+            others[path.suffix or "with no suffix"] += 1
+    if others and count_others:
+        kinds = [f"{count} {suffix}" for suffix, count in others.most_common()]
+        listed = ", ".join([*kinds[:5], "..."] if len(kinds) > 5 else kinds)
+        _warn(f"passed over {others.total()} of the files in {folder} as not audio: {listed}")
+    return recordings
+
+
+def _visible_files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Links to folders are followed, but not in circles."""
+    if folder.is_dir() and (real := folder.resolve()) not in above:
+        for path in folder.iterdir():
+            if not path.name.startswith("."):
+                yield from _visible_files(path, above | {real}) if path.is_dir() else [path]
+
+
+def _holds_sound(path: Path) -> bool:
+    try:
+        with AudioFile(path) as file:
+            return file.format_is_certain
+    except TractdError:
+        return False

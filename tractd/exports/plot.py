@@ -1,16 +1,18 @@
 """A picture of a recording: the spectrogram with formants, the articulators and the turns."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 
 from tractd.analysis import Analyser, Samples
-from tractd.dsp.audiofile import AudioFile, mono_blocks
+from tractd.dsp.audiofile import mono_blocks
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
+from tractd.exports.batch import printable
 from tractd.exports.rttm import labels
 
-LONGEST_SECONDS = 600
+SHORTEST_SECONDS, LONGEST_SECONDS = 0.1, 600
 COLUMNS = 2400  # of the spectrogram, whatever the length
 WINDOW_SAMPLES = 96  # short, so that formants show and harmonics do not
 TOP_HZ = 5500
@@ -36,9 +38,9 @@ def plot(analyser: Analyser, path: Path, out: Path, start: float, end: float | N
             colour = f"C{names.index(name)}" if name else "grey"
             turns.axvspan(start + first, start + last, color=colour, alpha=0.3, linewidth=0)
             turns.text(start + (first + last) / 2, 0.5, label, ha="center", va="center", clip_on=True)
-        turns.set(title=path.name, yticks=[], ylabel="turns")
+        turns.set(title=printable(path.name), yticks=[], ylabel="turns")
 
-        levels = _spectrogram(samples)
+        levels = spectrogram(samples)
         extent = (start, stop, 0, RATE / 2)
         sound.imshow(levels, "Greys", aspect="auto", origin="lower", extent=extent, vmin=levels.max() - RANGE_DB)
         sound.plot(t, analysis.formants, ".", markersize=2, label=["F1", "F2", "F3", "F4"])
@@ -60,18 +62,21 @@ def plot(analyser: Analyser, path: Path, out: Path, start: float, end: float | N
 
 
 def _excerpt(path: Path, start: float, end: float | None, channel: int | None) -> np.ndarray:
-    with AudioFile(path) as file:
-        seconds = min(file.seconds if end is None else end, file.seconds) - start
-        if not 0.1 <= seconds <= LONGEST_SECONDS:
-            raise TractdError(
-                f"a plot shows 0.1 to {LONGEST_SECONDS} s of this file's {file.seconds:.1f}; choose --start and --end"
-            )
-    return np.concatenate(list(mono_blocks(path, channel, start, seconds)))
+    seconds = min(math.inf if end is None else end - start, LONGEST_SECONDS + 1)
+    samples = np.concatenate(list(mono_blocks(path, channel, start, max(seconds, 0))))
+    if not SHORTEST_SECONDS <= len(samples) / RATE <= LONGEST_SECONDS:
+        found = f"{path} has {'more' if len(samples) > RATE else 'less'} from {start:g} s"
+        raise TractdError(
+            f"a plot shows {SHORTEST_SECONDS} to {LONGEST_SECONDS} s, and {found}; choose --start and --end"
+        )
+    return samples
 
 
-def _spectrogram(samples: np.ndarray) -> np.ndarray:
-    """dB (frequencies, columns), each column the mean power of the windows that fall in it."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.diff(samples), WINDOW_SAMPLES)[:: WINDOW_SAMPLES // 3]
-    groups = np.array_split(windows, min(COLUMNS, len(windows)))
+def spectrogram(samples: np.ndarray) -> np.ndarray:
+    """dB (frequencies, columns). Columns are equally long, each the mean power of the windows centred in it."""
+    emphasised = np.pad(np.diff(samples), WINDOW_SAMPLES // 2)
+    windows = np.lib.stride_tricks.sliding_window_view(emphasised, WINDOW_SAMPLES)[:: WINDOW_SAMPLES // 3]
+    edges = np.linspace(0, len(windows), min(COLUMNS, len(windows)) + 1).round().astype(int)
+    groups = np.split(windows, edges[1:-1])
     power = [(np.abs(np.fft.rfft(group * np.hanning(WINDOW_SAMPLES), 256)) ** 2).mean(axis=0) for group in groups]
     return 10 * np.log10(np.array(power).T + 1e-12)

@@ -4,13 +4,13 @@ Praat's own rule is simple: a text file, long or short, is its free-standing num
 comment. praatio's parsers look for labels instead, and so misread negative times and refuse exponents.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tractd.errors import TractdError
+from tractd.text import read_text
 
 LARGEST_BYTES = 50_000_000
 _SUFFIXES = (".TextGrid", ".textgrid", ".TEXTGRID", ".Textgrid")
@@ -41,10 +41,9 @@ def read_tiers(path: Path) -> list[Tier]:
     if path.stat().st_size > LARGEST_BYTES:
         raise TractdError(f"{path} is over {LARGEST_BYTES // 10**6} MB; split it")
     try:
-        content = path.read_bytes()
-        return _interval_tiers(_values(content.decode(json.detect_encoding(content))))
+        return _interval_tiers(_values(read_text(path)))
     except (ValueError, OverflowError, StopIteration) as error:
-        remedy = "save it whole from Praat, as a text file in UTF-8 or UTF-16"
+        remedy = "save it whole from Praat, as a text file"
         raise TractdError(f"cannot read {path} as a TextGrid; {remedy}") from error
 
 
