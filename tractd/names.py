@@ -1,8 +1,9 @@
 """What may be a person's name, and keeping names apart where a format would merge them."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 
@@ -52,12 +53,17 @@ def _key(name: str) -> str:
     return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
 
 
-def distinct(labels: Sequence[str]) -> list[str]:
-    """The labels, with "-2", "-3" and so on added to repeats, even those that differ only as file systems ignore."""
+def printable(path: str | os.PathLike[str]) -> str:
+    """A file's name as text, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
 
-    def key(label: str) -> str:
-        return unicodedata.normalize("NFC", label).casefold()
 
+def _as_file_name(label: str) -> str:
+    return unicodedata.normalize("NFC", label).casefold()
+
+
+def distinct(labels: Sequence[str], key: Callable[[str], str] = _as_file_name) -> list[str]:
+    """The labels, with "-2", "-3" and so on added to repeats: by default, even those that only file systems confuse."""
     taken, result = {key(label) for label in labels}, []
     numbers: dict[str, Iterator[int]] = {}
     for label in labels:

@@ -2,6 +2,7 @@
 
 import io
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas
@@ -14,6 +15,9 @@ import tractd
 from tests.harness import RATE, conversation, line
 from tractd.config.settings import load_settings
 from tractd.exports.batch import Batch
+from tractd.exports.plot import spectrogram
+from tractd.exports.tables import write_header
+from tractd.models.articulation.result import Group
 from tractd.names import distinct
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Rename
@@ -84,7 +88,7 @@ def test_a_row_for_each_labelled_interval(talk, encoding, style):
     grid.save(str(file), style, includeBlankSpaces=True)
     file.write_text(file.read_text(), encoding, newline="\r\n")
 
-    table = pandas.read_csv(export(path, "csv", tier="vowels"))
+    table = pandas.read_csv(export(path, "csv", tiers=["vowels"]))
     assert list(table["label"]) == ["@", "ɔː", "'-ing", "a pause"]
     assert list(table["speaker"].fillna("")) == ["", "'" + FORMULA, "stranger", ""]
     assert table["f2"][2] == pytest.approx(np.nanmedian(truth.formants[(truth.t > 6.5) & (truth.t < 7.5), 1]), abs=0.01)
@@ -103,7 +107,7 @@ def test_negative_times_exponents_and_quotes(tmp_path):
 @pytest.mark.parametrize(("rest", "cause"), [('0 1 "a" 1 2', "as a TextGrid"), ('0 1 "a" 98 99 "b"', "interval at 98")])
 def test_a_textgrid_cut_short_or_of_another_recording_is_refused(box, rest, cause):
     (box.path / "a.TextGrid").write_text(GRID.format(rest))
-    [problem] = Batch(load_settings(), "csv", tier="v").to_stream([str(box.write("a.wav", line(0)))], io.BytesIO())
+    [problem] = Batch(load_settings(), "csv", tiers=["v"]).to_stream([str(box.write("a.wav", line(0)))], io.BytesIO())
     assert cause in problem
 
 
@@ -114,6 +118,37 @@ def test_json_lines_replace_only_those_of_the_same_recording(box):
     assert "--force" in outcomes[2]
 
 
+def test_several_tiers_are_told_apart(box):
+    tiers = '"IntervalTier" "words" 0 3 1 0.5 1 "hi" "IntervalTier" "phones" 0 3 2 0.5 0.7 "h" 0.7 1 "aɪ"'
+    (box.path / "a.TextGrid").write_text(f'"ooTextFile" "TextGrid" 0 3 <exists> 2 {tiers}')
+    text = box.run("analyze", box.write("a.wav", line(0)), "--tier=words", "--tier=phones")
+    table = pandas.read_csv(io.StringIO(text))
+    assert table[["tier", "label"]].values.tolist() == [["words", "hi"], ["phones", "h"], ["phones", "aɪ"]]
+
+
+def test_a_channel_named_like_another_column_does_not_hide_it():
+    layout = SimpleNamespace(groups=[Group(field, ["f1", "t", "F2"], "") for field in ("params", "std", "measures")])
+    write_header(SimpleNamespace(layout=layout), 0, out := io.BytesIO())
+    headings = out.getvalue().decode().split(",")
+    assert len(set(headings)) == len(headings)
+    assert {"f1", "f1-2", "t-2", "F2"} <= set(headings)
+
+
+@pytest.mark.parametrize(("form", "stage"), [("rttm", "Mapper"), ("textgrid", "Mapper"), ("csv", "Identifier")])
+def test_a_stage_that_cannot_change_the_output_is_not_run(box, monkeypatch, form, stage):
+    monkeypatch.setattr(f"tractd.analysis.analyser.{stage}", None)
+    assert export(box.write("a.wav", line(0)), form).stat().st_size
+
+
+@pytest.mark.parametrize("seconds", [1.3, 4.8, 7.3, 31])
+def test_the_spectrogram_is_in_step_with_the_clock(seconds):
+    for share in (0.1, 0.5, 0.9):
+        samples = np.zeros(round(seconds * RATE))
+        samples[round(share * len(samples))] = 1
+        levels = spectrogram(samples).max(axis=0)
+        assert (levels.argmax() + 0.5) / len(levels) == pytest.approx(share, abs=max(0.004 / seconds, 1 / 2400))
+
+
 def test_plot(home, talk):
     home.run("plot", talk[0], "--end", 6)
     assert imread(home.path / "my talk.png")[..., :3].std() > 0.1
@@ -121,12 +156,13 @@ def test_plot(home, talk):
 
 def test_a_batch_survives_a_bad_file_and_overwrites_nothing(home):
     home.write("a/take.wav", line(0))
-    home.write("b/take.flac", line(1))
+    cut = home.write("b/take.flac", line(1))
+    cut.write_bytes(cut.read_bytes()[:-2000])
     (home.path / "b" / "broken.wav").write_text("not audio")
     (home.path / "b" / "notes.txt").write_text("stray")
     done = home.attempt("analyze", "a", "b", "--out", "out", "--format", "rttm", "--jobs", 2)
     assert done.returncode == 1
-    assert "broken.wav" in done.stderr
+    assert all(words in done.stderr for words in ("broken.wav", "take.flac is cut short", "passed over 1 of"))
     written = {path.name: path.read_text().split()[1:8:6] for path in (home.path / "out").iterdir()}
     assert written == {"take.rttm": ["take", "Linda"], "take-2.rttm": ["take-2", "John"]}
     assert "--force" in home.refusal("analyze", "b/take.flac", "--out", "out", "--format", "rttm")

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import soundfile
 
 from tractd.errors import TractdError
+from tractd.training.articulatory_corpus import read_corpus
 from tractd.training.tracks import at_times, read_track
 
 VALUES = np.array([[1.5, -2], [np.nan, 3], [4, 5.25]])
@@ -23,10 +25,75 @@ VALUES = np.array([[1.5, -2], [np.nan, 3], [4, 5.25]])
 )
 def test_tables_as_people_save_them(tmp_path, text):
     (tmp_path / "a.csv").write_bytes(text.encode())
-    names, values = read_track(tmp_path / "a.csv")
+    names, values, _ = read_track(tmp_path / "a.csv")
     assert names == ["tip_x", "tip_y"]
     np.testing.assert_array_equal(values, VALUES)
     np.testing.assert_array_equal(read_track(tmp_path / "a.csv", ["Tip Y"])[1], VALUES[:, 1:])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings(tmp_path, encoding):
+    (tmp_path / "a.csv").write_text("Rücken\tlèvre\n1\t2\n", encoding)
+    assert read_track(tmp_path / "a.csv").channels == ["Rücken", "lèvre"]
+
+
+def test_columns_that_share_a_name_can_be_chosen(tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,y,X\n1,2,3\n")
+    assert read_track(path).channels == ["x-1", "y", "X-2"]
+    assert read_track(path, ["x-2", "y"]).values.tolist() == [[3, 2]]
+    with pytest.raises(TractdError, match="needs one channel 'x' and has x-1, y, X-2"):
+        read_track(path, ["x"])
+
+
+ROWS = np.arange(300)
+CLOCKS = {
+    "Unnamed: 0": ROWS,
+    "sec": ROWS / 200,
+    "Zeit": (ROWS / 200).round(2),
+    "time_stamp": 1.7e9 + (ROWS + np.random.default_rng(0).uniform(-0.4, 0.4, 300)) / 200,
+    "rows lost": np.where(ROWS > 100, ROWS + 50, ROWS) * 5,
+    "Uhr": [f"12:00:{row / 200:06.3f}" for row in ROWS],
+}
+
+
+@pytest.mark.parametrize("name", CLOCKS)
+def test_a_clock_is_known_by_its_values(tmp_path, name):
+    glide, swing = -np.cos(np.pi * ROWS / 300), np.sin(ROWS / 20)
+    rows = "".join(f"{a},{clock},{b}\n" for a, clock, b in zip(glide, CLOCKS[name], swing, strict=True))
+    (tmp_path / "a.csv").write_text(f"glide,{name},swing\n{rows}")
+    assert read_track(tmp_path / "a.csv").channels == ["glide", "swing"]
+
+
+def test_a_clock_with_no_header_needs_no_name(tmp_path):
+    np.save(tmp_path / "a.npy", np.column_stack([ROWS / 200, np.sin(ROWS)]))
+    assert read_track(tmp_path / "a.npy").channels == ["ch2"]
+    np.testing.assert_array_equal(read_track(tmp_path / "a.npy", ["jaw"]).values[:, 0], np.sin(ROWS))
+
+
+@pytest.mark.parametrize(
+    ("rate", "margins", "clock", "cause"),
+    [
+        (200, (0, 0, 0), False, None),
+        (200, (0.3, 0.3, 0.3), False, None),
+        (200, (0.4, 0.1, 0.3), True, None),
+        (200, (0.4, 0.1, 0.3), False, "column of seconds"),
+        (250, (0, 0, 0), False, "200 would fit"),
+        (190, (0, 0, 0), False, "200 would fit"),
+        (196, (0, 0, 0), True, "gives 200 samples a second"),
+        (100, (0, 0, 0), False, "lasts 3.0 s and its recording 1.5 s"),
+    ],
+)
+def test_tracks_must_fit_their_recordings(tmp_path, rate, margins, clock, cause):
+    for seconds, margin in zip((1, 1.5, 2), margins, strict=True):
+        soundfile.write(tmp_path / f"{seconds}.wav", np.zeros(round(16000 * seconds)), 16000)
+        times = np.arange(round(200 * (seconds + margin))) / 200
+        np.save(tmp_path / f"{seconds}.npy", np.column_stack([np.sin(30 * times), *[times] * clock]))
+    (tmp_path / "2.txt").write_text("Grüße\r\n", "latin-1")
+    if cause:
+        with pytest.raises(TractdError, match=cause):
+            read_corpus(tmp_path, rate, 0, None, lambda *_: None)
+    else:
+        assert read_corpus(tmp_path, rate, 0, None, lambda *_: None)[1][-1].text == "Grüße"
 
 
 def test_dropouts_keep_their_place_in_time(tmp_path):
@@ -53,8 +120,6 @@ def test_unnamed_columns_are_chosen_by_number(tmp_path, text):
         ("a.csv", b"x,y\n", "no rows"),
         ("a.csv", b"x,y\nabout 1,2\n3,4\n", "line 2 .* 'about 1' for x"),
         ("a.csv", b"x,y\n1,2\n3,4,5\n", "line 3"),
-        ("a.csv", b"x,x\n1,2\n", "needs one channel 'x'"),
-        ("a.csv", "x,y\n1,2\n".encode("utf-16"), "UTF-8"),
         ("a.npy", b"x,y\n1,2\n", "cannot read"),
     ],
 )

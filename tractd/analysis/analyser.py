@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +79,6 @@ class Analyser:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.models = Models(settings)
-        self.layout = Layout(self.models.reference)
         store = Store(settings.store_path)
         self.voices = cache(lambda: loading.people(store, stage_model(self.models, "identifier")))
         self.mouths = cache(lambda: loading.people(store, stage_model(self.models, "mapper")))
@@ -90,20 +90,38 @@ class Analyser:
         second._frozen = None if people is None else self._enrolled_voices(people)
         return second
 
-    def results(self, sound: Sound) -> Iterator[Results]:
-        """Block by block, in flat memory."""
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.models.reference)
+
+    def frames(self, sound: Sound) -> Iterator[Frames]:
+        """The front end alone. This and the next two go block by block, in flat memory."""
+        front_end = FrontEnd()
+        yield from map(front_end.push, mono_blocks(sound, self.settings.channel_index))
+        yield front_end.flush()
+
+    def identified(self, sound: Sound) -> Iterator[tuple[Frames, list[Guess | Turn]]]:
+        """The front end and the identifier."""
+        identifier = self._identifier()
+        for frames in self.frames(sound):
+            yield frames, identifier.push(frames)
+        yield np.zeros(0, FRAME), identifier.flush()
+
+    def results(self, sound: Sound, need_events: bool = True) -> Iterator[Results]:
+        """Every stage. If no events are needed, the identifier runs only where it could choose the mapper's model."""
         if self._frozen is not None:
             yield from self._second_pass(sound, self._frozen.copy())
             return
         mapper = self._mapper(self._stored_voices.copy(), self.settings.adapt)
-        for frames, events in self._identified(sound):
+        identify = need_events or self.voices()
+        for frames, events in self.identified(sound) if identify else zip(self.frames(sound), repeat([])):
             for event in events:
                 mapper.push_event(event)
             yield Results(frames, mapper.push(frames), events)
 
     def identify(self, sound: Sound) -> Guess:
         identifier = Identifier(self.models.speakers, self._stored_speakers, threshold=self.settings.threshold)
-        return identifier.identify(self._frames(sound))
+        return identifier.identify(self.frames(sound))
 
     def first_pass(self, sounds: Iterable[Sound]) -> dict[str, Person]:
         """Everyone's articulation model after adapting over all of these."""
@@ -112,9 +130,9 @@ class Analyser:
         for sound in sounds:
             with suppress(TractdError):  # the second pass reports a file that cannot be read
                 if needs_identifier:
-                    adapt_people(voices, self._identified(sound))
+                    adapt_people(voices, self.identified(sound))
                 else:
-                    for frames in self._frames(sound):
+                    for frames in self.frames(sound):
                         voices.learn_speech(speaker or UNNAMED, frames)
         adapted = voices.take_learned().items()
         return self.mouths() | {
@@ -130,9 +148,12 @@ class Analyser:
             group.field: dict(zip(group.names, shapes.group(group.field).T, strict=True)) if group.present else {}
             for group in self.layout.groups
         }
+        acoustic: dict[str, Any] = {
+            field: frames[field].copy() for field in FRAME.names or () if field in Analysis.__annotations__
+        }
         return Analysis(
             t=centre_seconds(frames["index"]),
-            **{field: frames[field].copy() for field in Analysis.__annotations__ if field in frames.dtype.names},
+            **acoustic,
             **groups,
             state=np.array(STATES)[shapes.state],
             mouth_open=shapes.mouth_open,
@@ -175,18 +196,12 @@ class Analyser:
     def _mapper(self, people: EnrolledVoices, adapt: bool) -> Mapper:
         return Mapper(self.models.reference, people, adapt=adapt, speaker=self.settings.speaker or None)
 
-    def _identified(self, sound: Sound) -> Iterator[tuple[Frames, list[Guess | Turn]]]:
-        identifier = self._identifier()
-        for frames in self._frames(sound):
-            yield frames, identifier.push(frames)
-        yield np.zeros(0, FRAME), identifier.flush()
-
     def _second_pass(self, sound: Sound, voices: EnrolledVoices) -> Iterator[Results]:
         """Reads the recording twice: to adapt a model to each of its strangers, then to map it with frozen models."""
         events: deque[Guess | Turn] = deque()
 
         def noted() -> Iterator[tuple[Frames, list[Guess | Turn]]]:
-            for block in self._identified(sound):
+            for block in self.identified(sound):
                 events.extend(block[1])
                 yield block
 
@@ -194,7 +209,7 @@ class Analyser:
         if self.settings.speaker or not owners:
             owners = [(0, self.settings.speaker or UNNAMED)]
         mapper = self._mapper(voices, adapt=False)
-        for block in self._frames(sound):
+        for block in self.frames(sound):
             for frames, key in cut_at_turns(block, owners):
                 mapper.speaker, due = key, []
                 while events and events[0].frame <= frames["index"][-1]:
@@ -203,11 +218,6 @@ class Analyser:
                 yield Results(frames, mapper.push(frames)._replace(speaker=names), due)
         no_frames = np.zeros(0, FRAME)
         yield Results(no_frames, mapper.push(no_frames), list(events))
-
-    def _frames(self, sound: Sound) -> Iterator[Frames]:
-        front_end = FrontEnd()
-        yield from map(front_end.push, mono_blocks(sound, self.settings.channel_index))
-        yield front_end.flush()
 
 
 def timed_turns(events: Iterable[Guess | Turn]) -> list[TimedTurn]:

@@ -1,5 +1,6 @@
 """The table of commands, and what happens when one fails."""
 
+import functools
 import os
 import sys
 import warnings
@@ -19,7 +20,8 @@ class Commands(TyperGroup):
         """A failure that the user can put right is one line, with no traceback, and so is a warning."""
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # any name, in any locale
         warnings.filterwarnings("always", category=TractdWarning)
-        warnings.showwarning = lambda message, *_: complain(str(message))
+        complain_once = functools.cache(complain)  # a recording may be read several times
+        warnings.showwarning = lambda message, *_: complain_once(str(message))
         try:
             try:
                 return super().invoke(ctx)

@@ -30,7 +30,7 @@ def analyze(
     files: Files,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/STEM.FORMAT for each file.")] = None,
     form: Annotated[Format | None, typer.Option("--format", case_sensitive=False, help="jsonl by default.")] = None,
-    tier: Annotated[str | None, typer.Option(help="Write a CSV row for each labelled interval of this tier.")] = None,
+    tier: Annotated[list[str] | None, typer.Option(help="A CSV row for each labelled interval. Repeatable.")] = None,
     textgrid: Annotated[Path | None, typer.Option(help="The tier's file or folder, if not beside the audio.")] = None,
     two_pass: Annotated[bool, typer.Option("--two-pass", help="Adapt over all the files first, then freeze.")] = False,
     jobs: Annotated[int, typer.Option("--jobs", "-j", min=-1, help="Files at a time; -1 for one a core.")] = 1,
@@ -66,8 +66,10 @@ def analyze(
         terminal.complain(f"{settings.speaker!r} has no profile, so their model starts afresh")
 
     with Failures() as failures, terminal.progress_bars(show=bool(out) or not sys.stdout.isatty()) as progress:
-        frozen = shared_analyser(settings).first_pass(_in_own_order(sources, progress)) if two_pass else None
-        batch = Batch(settings, form.value, frozen, tier, textgrid, force)
+        frozen = None
+        if two_pass and form != Format.rttm:  # turns do not depend on it
+            frozen = shared_analyser(settings).first_pass(_in_own_order(sources, progress))
+        batch = Batch(settings, form.value, frozen, list(dict.fromkeys(tier or ())), textgrid, force)
         if out:
             for source, stem in renamed:
                 terminal.complain(f"another file has the same stem, so {source} goes to {batch.target(out, stem)}")
@@ -89,7 +91,7 @@ def identify(files: Files, as_json: AsJson = False, channel: Channel = None) -> 
     terminal.explain_first_start()
     from tractd.analysis import Analyser
     from tractd.config.settings import load_settings
-    from tractd.exports.batch import printable
+    from tractd.names import printable
     from tractd.protocol.speaker_messages import scores
 
     analyser = Analyser(load_settings(channel=channel, adapt=False))

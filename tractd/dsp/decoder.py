@@ -83,7 +83,7 @@ class Decoder:
             resampler = av.AudioResampler("flt", layout, rate)
             for batch in chain(_batches(run), [None]):
                 for frame in resampler.resample(batch):
-                    yield frame.to_ndarray().reshape(frame.samples, -1)
+                    yield np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1)
 
     @property
     def damaged_at(self) -> float | None:

@@ -1,29 +1,22 @@
 """Many recordings to many outputs. One bad recording loses no other, and no output is left half written."""
 
-import os
-import signal
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import starmap
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO
 
 from tractd.analysis import Analyser
+from tractd.analysis.parallel import in_parallel
 from tractd.config.settings import Settings
 from tractd.errors import TractdError
 from tractd.exports import jsonl, npz, rttm, tables
 from tractd.models.contracts import Person
-from tractd.names import distinct
-from tractd.text.textgrid import read_tier, textgrid_of
+from tractd.names import distinct, printable
+from tractd.text.textgrid import Tier, read_tier, textgrid_of
 
 SUFFIXES = {"jsonl": ".jsonl", "csv": ".csv", "npz": ".npz", "textgrid": ".TextGrid", "rttm": ".rttm"}
-
-
-def printable(path: str | Path) -> str:
-    """A file's name as text, even if its bytes are not UTF-8."""
-    return os.fsencode(path).decode(errors="replace")
 
 
 def stems(sources: Sequence[str]) -> list[str]:
@@ -36,8 +29,8 @@ class Batch:
     settings: Settings
     format: str
     frozen: Mapping[str, Person] | None = None  # from a first pass
-    tier: str | None = None  # with CSV: a row for each labelled interval of this tier
-    textgrids: Path | None = None  # the tier's file or folder, if it is not beside the recording
+    tiers: Sequence[str] = ()  # with CSV: a row for each labelled interval of these tiers
+    textgrids: Path | None = None  # the tiers' file or folder, if it is not beside the recording
     force: bool = False
 
     def target(self, folder: Path, stem: str) -> Path:
@@ -50,14 +43,7 @@ class Batch:
             tasks = [
                 (source, stem, folder, Path(scratch)) for source, stem in zip(sources, stems(sources), strict=True)
             ]
-            if jobs == 1:
-                yield from starmap(self._to_file, tasks)
-            else:
-                from joblib import Parallel, delayed
-
-                deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is this process's to deal with
-                pool = Parallel(jobs, return_as="generator_unordered", initializer=deaf)
-                yield from pool(starmap(delayed(self._to_file), tasks))
+            yield from in_parallel(self._to_file, tasks, jobs)
 
     def to_stream(self, sources: Sequence[str], out: IO[bytes]) -> Iterator[str | None]:
         self._begin(out)
@@ -76,7 +62,7 @@ class Batch:
             if self.format == "textgrid":
                 from tractd.exports import textgrid
 
-                textgrid.write(self._analyser(), source, unfinished)
+                textgrid.write(self._analyser, source, unfinished)
             else:
                 with unfinished.open("wb") as out:
                     self._begin(out)
@@ -90,26 +76,28 @@ class Batch:
 
     def _begin(self, out: IO[bytes]) -> None:
         if self.format == "csv":
-            tables.write_header(self._analyser(), self.tier is not None, out)
+            tables.write_header(self._analyser, len(self.tiers), out)
 
     def _write(self, source: str, stem: str, out: IO[bytes]) -> None:
-        analyser, label = self._analyser(), printable(source)
+        analyser, label = self._analyser, printable(source)
         if self.format == "jsonl":
             jsonl.write(analyser, source, label, out)
         elif self.format == "rttm":
             rttm.write(analyser, source, printable(stem), out)
         elif self.format == "npz":
             npz.write(analyser, source, out)
-        elif self.tier is None:
+        elif not self.tiers:
             tables.write_frames(analyser, source, label, out)
         else:
-            tables.write_intervals(analyser, source, label, read_tier(self._textgrid(Path(source)), self.tier), out)
+            tiers = [Tier(name, read_tier(self._textgrid(Path(source)), name)) for name in self.tiers]
+            tables.write_intervals(analyser, source, label, tiers, out)
 
     def _textgrid(self, source: Path) -> Path:
         if self.textgrids and not self.textgrids.is_dir():
             return self.textgrids
         return textgrid_of(source, self.textgrids)
 
+    @cached_property
     def _analyser(self) -> Analyser:
         return shared_analyser(self.settings).frozen_at(self.frozen)
 

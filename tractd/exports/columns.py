@@ -22,7 +22,8 @@ FIRST = ("level_db", "f0", "formants", "bandwidths", "amplitudes", "params", "st
 class Columns:
     def __init__(self, layout: Layout) -> None:
         groups = {group.field: [group.heading.format(name) for name in group.names] for group in layout.groups}
-        self._fields = {field: [] for field in FIRST} | ACOUSTIC | groups | {"mouth_open": ["mouth_open"]}
+        fields = ACOUSTIC | groups | {"mouth_open": ["mouth_open"]}
+        self._fields = {field: fields[field] for field in FIRST} | fields
         self.headings = [heading for headings in self._fields.values() for heading in headings]
 
     def of(self, block: Results, only_tracked: bool = False) -> np.ndarray:

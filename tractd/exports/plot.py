@@ -9,8 +9,8 @@ from tractd.analysis import Analyser, Samples
 from tractd.dsp.audiofile import mono_blocks
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
-from tractd.exports.batch import printable
 from tractd.exports.rttm import labels
+from tractd.names import printable
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.1, 600
 COLUMNS = 2400  # of the spectrogram, whatever the length

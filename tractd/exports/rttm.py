@@ -24,7 +24,7 @@ def _one_word(text: str) -> str:
 
 
 def write(analyser: Analyser, sound: Sound, stem: str, out: IO[bytes]) -> None:
-    turns = [turn for block in analyser.results(sound) for turn in timed_turns(block.events)]
+    turns = [turn for _, events in analyser.identified(sound) for turn in timed_turns(events)]
     recording = _one_word(stem)
     for (start, end, name, confidence), speaker in zip(turns, labels(turns, _one_word), strict=True):
         fields = f"{start:.3f} {end - start:.3f} <NA> <NA> {speaker} {f'{confidence:.3f}' if name else '<NA>'}"

@@ -14,37 +14,40 @@ from tractd.dsp.frames import centre_seconds
 from tractd.errors import TractdError
 from tractd.exports.columns import Columns
 from tractd.models.articulation import STATES
-from tractd.text.textgrid import Interval
+from tractd.names import distinct
+from tractd.text.textgrid import Tier
 
 LATEST_START_SECONDS = 0.1  # past the last frame; a later interval belongs to another recording
 
 
-def write_header(analyser: Analyser, by_interval: bool, out: IO[bytes]) -> None:
-    leads = "start end label speaker voiced_share" if by_interval else "t speech voiced state speaker"
-    out.write(_texts("file", *leads.split(), *Columns(analyser.layout).headings) + b"\r\n")
+def write_header(analyser: Analyser, tier_count: int, out: IO[bytes]) -> None:
+    """A user's channel may be named like another column, such as `f1`; the later one is then numbered."""
+    leads = "start end label speaker voiced_share" if tier_count else "t speech voiced state speaker"
+    headings = ["file", *["tier"] * (tier_count > 1), *leads.split(), *Columns(analyser.layout).headings]
+    out.write(text_cells(*distinct(headings, key=str)) + b"\r\n")
 
 
 def write_frames(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
-    file, texts, columns = _texts(label), cache(_texts), Columns(analyser.layout)
-    for block in analyser.results(sound):
+    file, texts, columns = text_cells(label), cache(text_cells), Columns(analyser.layout)
+    for block in analyser.results(sound, need_events=False):
         frames, shapes = block.frames, block.articulation
         leads = [centre_seconds(frames["index"]), frames["speech"], frames["voiced"], shapes.state]
-        rows = zip(*(lead.tolist() for lead in leads), shapes.speaker, _cells(columns.of(block)), strict=True)
+        rows = zip(*(lead.tolist() for lead in leads), shapes.speaker, number_cells(columns.of(block)), strict=True)
         out.writelines(
             b"%b,%.4f,%d,%d,%b,%b\r\n" % (file, t, speech, voiced, texts(STATES[state], speaker), cells)
             for t, speech, voiced, state, speaker, cells in rows
         )
 
 
-def write_intervals(
-    analyser: Analyser, sound: Sound, label: str, intervals: Sequence[Interval], out: IO[bytes]
-) -> None:
+def write_intervals(analyser: Analyser, sound: Sound, label: str, tiers: Sequence[Tier], out: IO[bytes]) -> None:
     """Each value is the median over the interval's middle half, which keeps its neighbours out."""
+    intervals = [interval for tier in tiers for interval in tier.intervals]
+    leads = [text_cells(label, tier.name) if tiers[1:] else text_cells(label) for tier in tiers for _ in tier.intervals]
     middles: list[list[np.ndarray]] = [[] for _ in intervals]
     bounds = np.array([[0.75 * a + 0.25 * b, 0.25 * a + 0.75 * b] for a, b, _ in intervals]).reshape(-1, 2)
     bounds += np.maximum(0.01 - np.diff(bounds), 0) * [-0.5, 0.5]  # wide enough for one frame
     columns, turns, seconds = Columns(analyser.layout), [], 0.0
-    for block in analyser.results(sound):
+    for block in analyser.results(sound, need_events=False):
         turns += timed_turns(block.events)
         numbers, times = columns.of(block, only_tracked=True), centre_seconds(block.frames["index"])
         numbers = np.column_stack([block.frames["voiced"], numbers])
@@ -57,12 +60,12 @@ def write_intervals(
 
     starts, ends = np.array([(turn.start, turn.end) for turn in turns]).reshape(-1, 2).T
     width = 1 + len(columns.headings)
-    for (start, end, text), parts in zip(intervals, middles, strict=True):
+    for lead, (start, end, text), parts in zip(leads, intervals, middles, strict=True):
         overlaps = np.minimum(ends, end) - np.maximum(starts, start)
         heard = turns[overlaps.argmax()].name if turns and overlaps.max() > 0 else None
-        [cells] = _cells(_summary(parts, width)[None])
-        who = _texts(text, analyser.settings.speaker or heard)
-        out.write(b"%b,%r,%r,%b,%b\r\n" % (_texts(label), start, end, who, cells))
+        [cells] = number_cells(_summary(parts, width)[None])
+        who = text_cells(text, analyser.settings.speaker or heard)
+        out.write(b"%b,%r,%r,%b,%b\r\n" % (lead, start, end, who, cells))
 
 
 def _summary(parts: list[np.ndarray], width: int) -> np.ndarray:
@@ -75,12 +78,12 @@ def _summary(parts: list[np.ndarray], width: int) -> np.ndarray:
     return np.concatenate([[values[:, 0].mean()], medians[1:]])
 
 
-def _cells(numbers: np.ndarray) -> list[bytes]:
+def number_cells(numbers: np.ndarray) -> list[bytes]:
     """Each row, with what is unknown left empty. msgspec writes numbers many times faster than `csv` does."""
     return msgspec.json.Encoder().encode_lines(numbers.round(3).tolist()).translate(None, b"[]nul").splitlines()
 
 
-def _texts(*texts: str | None) -> bytes:
+def text_cells(*texts: str | None) -> bytes:
     """Cells that no spreadsheet will run as a formula. A lone sign, such as SAMPA's schwa, is harmless."""
     line = io.StringIO()
     csv.writer(line).writerow(

@@ -15,9 +15,9 @@ from tractd.protocol.speaker_messages import edge_seconds
 def write(analyser: Analyser, sound: Sound, path: Path) -> None:
     """Tiers of turns, speech and voicing, and one that records the versions and settings."""
     turns, flags = [], []
-    for block in analyser.results(sound):
-        turns += timed_turns(block.events)
-        flags.append(np.column_stack([block.frames["speech"], block.frames["voiced"]]))
+    for frames, events in analyser.identified(sound):
+        turns += timed_turns(events)
+        flags.append(np.column_stack([frames["speech"], frames["voiced"]]))
     speech, voiced = np.concatenate(flags).T
     end = round(edge_seconds(len(speech)), 4)
     tiers = {

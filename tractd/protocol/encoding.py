@@ -60,8 +60,8 @@ class ArticulationEncoder:
         table = np.empty(block.table.shape)
         _round(block.table, table)
         items = []
-        row: list[Any]
-        for row, speaker in zip(table.tolist(), block.speaker, strict=True):
+        rows: Any = table.tolist()
+        for row, speaker in zip(rows, block.speaker, strict=True):
             t = centre_seconds(frame := int(row[-2]))
             item = messages.Articulation(
                 VERSION, stream, frame, t, self._states[int(row[-1])], {}, {}, None, row[0], row[1], speaker,

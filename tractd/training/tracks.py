@@ -5,12 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from tractd.errors import TractdError
 from tractd.models.mixture import Floats
+from tractd.text import read_text
 
 SUFFIXES = (".csv", ".tsv", ".npy")
 LARGEST_BYTES, MOST_CHANNELS = 500_000_000, 64
@@ -19,40 +21,56 @@ _DROPOUT = re.compile(
     r"|na|n/a|null|none|-+|#\S*[!?]|#n/a", re.IGNORECASE
 )  # besides NaN; "#" starts a spreadsheet's errors
 _BLANKS = {"", "nan", "na", "#n/a"}  # not "-", which fills a row of units
-_CLOCK = re.compile(r"|(t|time|times|timestamp|seconds|frame|sample|index)(_?(s|ms|sec|id))?", re.IGNORECASE)
+_CLOCK_NAME = re.compile(r"|(t|time|times|timestamp|seconds|frame|sample|index)(_?(s|ms|sec|id))?", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(r"\d:\d\d")
+CLOCK_LEAST_ROWS = 20  # an articulator does not move one way at one speed for this long
+CLOCK_UNEVENNESS = 0.02  # of its whole range: how far rounding and jitter may take a clock from a straight line
 
 
-def read_track(path: Path, channels: Sequence[str] | None = None) -> tuple[list[str], Floats]:
-    """The channels' names and their values (samples, channels), NaN in dropouts.
+class Track(NamedTuple):
+    channels: list[str]
+    values: Floats  # (samples, channels), NaN in dropouts
+    clock_steps: list[float]  # by how much each clock rises in a sample, in its own unit
 
-    With no `channels`, all are taken but a clock. Columns with no header are called ch1, ch2 and so on, unless
-    `channels` has one new name for each.
+
+def read_track(path: Path, channels: Sequence[str] | None = None) -> Track:
+    """With no `channels`, every column is taken but the clocks: those that rise steadily, or are named as one.
+
+    Columns with no header are called ch1, ch2 and so on, unless `channels` has one new name for each. Columns that
+    share a name are numbered: x-1, x-2.
     """
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise TractdError(f"{path} is over {LARGEST_BYTES // 10**6} MB; split the recording into sentences")
         names, cells, lines = _array(path) if path.suffix.lower() == ".npy" else _table(path)
     except (OSError, ValueError, EOFError, csv.Error) as error:
-        raise TractdError(f"cannot read the track {path} ({error}); save it as UTF-8 CSV or a numeric .npy") from error
+        raise TractdError(f"cannot read the track {path} ({error}); save it as CSV or a numeric .npy") from error
     if not cells.size:
         raise TractdError(f"the track {path} has no rows of numbers; export it again")
-    if names is None:
-        names = [f"ch{number + 1}" for number in range(cells.shape[1])]
-        if channels and len(channels) == len(names) and not set(channels) & set(names):
-            names = list(channels)
-    wanted = list(channels or [name for name in names if not _CLOCK.fullmatch(re.sub(r"\s*[\[(].*", "", name))])
+    numbers = np.frompyfunc(_number, 1, 1)(cells).astype(float) if lines else cells.astype(float)  # text becomes NaN
+    steps = [_clock_step(column) for column in numbers.T]
+    names = _told_apart(names) if names else _default_names(steps, channels)
+    clocks = [
+        step or _CLOCK_NAME.fullmatch(re.sub(r"\s*[\[(].*", "", name)) or _TIME_OF_DAY.search(str(cell))
+        for name, step, cell in zip(names, steps, cells[0], strict=True)
+    ]
+    wanted = list(channels or [name for name, clock in zip(names, clocks, strict=True) if not clock])
     keys = [_key(name) for name in names]
     for name in wanted:
         if keys.count(_key(name)) != 1 or [_key(other) for other in wanted].count(_key(name)) != 1:
             raise TractdError(f"{path} needs one channel {name!r} and has {', '.join(names)}; choose with --channels")
     if not 0 < len(wanted) <= MOST_CHANNELS:
         raise TractdError(f"{path} has {len(wanted)} channels; choose from 1 to {MOST_CHANNELS} with --channels")
-    values = cells[:, [keys.index(_key(name)) for name in wanted]]
-    values = _numbers(values, path, lines, wanted) if lines else values.astype(float)
+    chosen = [keys.index(_key(name)) for name in wanted]
+    values = numbers[:, chosen]
+    for row, column in np.argwhere(np.isnan(values)) if lines else ():
+        if _number(cell := cells[row, chosen[column]]) is None:
+            where = f"line {lines[row]} of {path} has {cell!r} for {wanted[column]}"
+            raise TractdError(f"{where}; write a number or leave it empty, or choose with --channels")
     values[~np.isfinite(values)] = np.nan
     if values.shape[1] > 1:
         values[(values == 0).all(axis=1)] = np.nan  # how some articulographs mark a lost sample
-    return wanted, values
+    return Track(wanted, values, [step for place, step in enumerate(steps) if step and place not in chosen])
 
 
 def at_times(values: Floats, rate: float, seconds: Floats) -> Floats:
@@ -65,6 +83,39 @@ def at_times(values: Floats, rate: float, seconds: Floats) -> Floats:
             bridged = gaps <= 1 + BRIDGED_SECONDS * rate
             out[bridged] = np.interp(seconds[bridged] * rate, known, column[known], np.nan, np.nan)
     return result
+
+
+def _clock_step(column: Floats) -> float | None:
+    """The mean step of a column that never falls and rises evenly, apart from rounding, jitter or lost rows."""
+    rows = np.flatnonzero(np.isfinite(column))
+    values = column[rows]
+    if len(rows) < CLOCK_LEAST_ROWS or values[-1] == values[0] or (np.diff(values) < 0).any():
+        return None
+    rise, steps = values[-1] - values[0], np.diff(values)
+    step = rise / (rows[-1] - rows[0])
+    straight = np.abs(values - values[0] - step * (rows - rows[0])).max() <= max(CLOCK_UNEVENNESS * rise, step)
+    regular = np.median(steps) > 0 and np.isclose(steps, np.median(steps), rtol=CLOCK_UNEVENNESS).mean() > 0.9
+    return float(step) if straight or regular else None
+
+
+def _default_names(clock_steps: list[float | None], channels: Sequence[str] | None) -> list[str]:
+    names = [f"ch{number + 1}" for number in range(len(clock_steps))]
+    if not channels or set(channels) & set(names):
+        return names
+    if len(channels) == len(names):
+        return list(channels)
+    if len(channels) == clock_steps.count(None):
+        given = iter(channels)
+        return [name if step else next(given) for name, step in zip(names, clock_steps, strict=True)]
+    return names
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    keys = [_key(name) for name in names]
+    return [
+        f"{name}-{keys[: place + 1].count(key)}" if name and keys.count(key) > 1 else name
+        for place, (name, key) in enumerate(zip(names, keys, strict=True))
+    ]
 
 
 def _key(name: str) -> str:
@@ -84,7 +135,7 @@ def _array(path: Path) -> tuple[list[str] | None, np.ndarray, list[int]]:
 
 def _table(path: Path) -> tuple[list[str] | None, np.ndarray, list[int]]:
     """The header if there is one, the cells as text, and each row's line number."""
-    text = path.read_text(encoding="utf-8-sig").splitlines()
+    text = read_text(path).splitlines()
     middle = " ".join(text[len(text) // 2 :][:20])
     separator = next((mark for mark in "\t;," if mark in middle), " ")
     lines = (line.strip(" ").removeprefix("# ") for line in text)  # numpy writes its header as a comment
@@ -124,13 +175,3 @@ def _number(cell: str) -> float | None:
         return float(cell.replace("−", "-").replace(",", "."))
     except ValueError:
         return np.nan if _DROPOUT.fullmatch(cell) else None
-
-
-def _numbers(cells: np.ndarray, path: Path, lines: list[int], names: list[str]) -> Floats:
-    values = np.empty(cells.shape)
-    for (row, column), cell in np.ndenumerate(cells):
-        if (value := _number(cell)) is None:
-            where = f"line {lines[row]} of {path} has {cell!r} for {names[column]}"
-            raise TractdError(f"{where}; write a number or leave it empty, or choose with --channels")
-        values[row, column] = value
-    return values

@@ -54,7 +54,9 @@ def test_the_report_is_on_held_out_sentences_and_the_offset_counts(corpus, tmp_p
     folder, report = corpus
     assert report.channels == list(CHANNELS) and report.sentences == 2 and "tongue_body" in str(report)
     assert min(report.r) > 0.9 and max(report.rmse) < 0.4
-    assert sum(train(shutil.copytree(folder, tmp_path / "copy"), offset_seconds=0).rmse) > 1.5 * sum(report.rmse)
+    assert sum(train(shutil.copytree(folder, tmp_path / "copy"), offset_seconds=0.15).rmse) > 1.2 * sum(report.rmse)
+    with pytest.raises(TractdError, match="--offset"):
+        train(tmp_path / "copy", offset_seconds=0)
 
 
 def test_it_is_served_under_its_own_names_however_the_audio_is_cut(own, speech):
