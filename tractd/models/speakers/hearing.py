@@ -27,6 +27,7 @@ STEP = np.dtype(
         ("rows", np.float32, (STEP_FRAMES, DIMENSIONS)),  # log energy is relative to the peak, so level is no cue
         ("weights", np.float32, STEP_FRAMES),  # all 0 in a step without speech
         ("mfcc", np.float32, (STEP_FRAMES, 14)),
+        ("f0", np.float32, STEP_FRAMES),  # Hz; NaN unless voiced
         ("speech", np.bool_, STEP_FRAMES),
     ],
     align=True,
@@ -77,6 +78,7 @@ class FeatureExtractor:
 
         steps = np.empty(len(frames), STEP)
         steps["index"], steps["mfcc"], steps["speech"] = frames["index"][:, 0], frames["mfcc"], speech
+        steps["f0"] = frames["f0"]
         steps["rows"], steps["weights"] = rows, loudness * WEIGHT_OF_KIND[speech * (1 + frames["voiced"])]
         return steps
 

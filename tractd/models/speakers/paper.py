@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from tractd.models.speakers.merging import Merge, map_adapt, nearest
 from tractd.models.speakers.system import check_arrays, damaged, enrolment_pieces
 
 CALIBRATION = Calibration(slope=6.2, brevity=1.2, offset=-1.0)
+ACCEPTED_NATS = 5.0  # a turn this much likelier to be someone's than a stranger's may teach their mouth model
+VOICE_ROWS = 2000  # an unenrolled voice is modelled from its latest 20 s
 NEIGHBOUR_ROWS = 400  # the neighbourhood is chosen on at most this many frames, the paper's 4 s
 
 
@@ -71,6 +73,17 @@ class Pool(Sequence[DiagonalMixture]):
         return np.column_stack([np.log(model.weights / base.weights), moved, np.log(model.variances / base.variances)])
 
 
+def _log_ratios(background: DiagonalMixture, models: Sequence[DiagonalMixture], turns: Sequence[Floats]) -> Floats:
+    """§2: mean log-likelihood, here taken over the background model's so that strangers can be told."""
+    apart = np.array([distances([background, *models], rows) for rows in turns])
+    return CALIBRATION.log_ratios(apart[:, :1] - apart[:, 1:], np.array([len(rows) for rows in turns]))
+
+
+class PaperVoice(NamedTuple):
+    rows: Floats
+    model: DiagonalMixture  # plain MAP, since finding neighbours takes too long for every turn
+
+
 @dataclass(frozen=True, eq=False)
 class PaperSystem:
     """It has no incremental adaptation: what the default system has learned is neither used nor changed."""
@@ -102,6 +115,21 @@ class PaperSystem:
     def enrolled(self) -> "PaperSpeakers":
         return PaperSpeakers(self.pool.background, self.merge)
 
+    def frames(self, statistics: Floats) -> float:
+        return len(statistics)
+
+    def voice(self, statistics: Floats) -> PaperVoice:
+        return self._voice(features(statistics))
+
+    def merge_voices(self, voices: Sequence[PaperVoice]) -> PaperVoice:
+        return self._voice(np.concatenate([voice.rows for voice in voices])[-VOICE_ROWS:])
+
+    def _voice(self, rows: Floats) -> PaperVoice:
+        return PaperVoice(rows, map_adapt(self.pool.background, rows))
+
+    def compare(self, turns: Sequence[PaperVoice], known: Sequence[PaperVoice]) -> Floats:
+        return _log_ratios(self.pool.background, [voice.model for voice in known], [turn.rows for turn in turns])
+
 
 class PaperSpeakers:
     def __init__(self, background: DiagonalMixture, merge: Merge) -> None:
@@ -127,12 +155,13 @@ class PaperSpeakers:
         self.revision += bool(people)
 
     def score(self, turns: Sequence[Floats]) -> Floats:
-        """§2: mean log-likelihood, here taken over the background model's so that strangers can be told."""
-        apart = np.array([distances([self._background, *self._models.values()], features(turn)) for turn in turns])
-        return CALIBRATION.log_ratios(apart[:, :1] - apart[:, 1:], np.array([len(turn) for turn in turns]))
+        return _log_ratios(self._background, [*self._models.values()], [features(turn) for turn in turns])
 
-    def learn(self, name: str, statistics: Floats) -> None:
-        pass
+    def accepts(self, name: str, statistics: Floats) -> bool:
+        return bool(self.score([statistics])[0, self.names.index(name)] >= ACCEPTED_NATS)
+
+    def learn(self, name: str, statistics: Floats, *, confirmed: bool = False) -> bool:
+        return confirmed or self.accepts(name, statistics)
 
     def take_learned(self) -> dict[str, Arrays]:
         return {}

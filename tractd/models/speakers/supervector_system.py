@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -35,6 +35,11 @@ LEAST_LEARNED_FRAMES = 100.0  # weighted: about a second and a half
 BATCH_PEOPLE = 64  # models are made this many at a time, which is fast and takes little memory
 
 
+class Voice(NamedTuple):
+    statistics: Statistics  # compensated
+    model: Supervectors
+
+
 @dataclass(frozen=True, eq=False)
 class SupervectorSystem:
     fingerprint: str
@@ -61,6 +66,23 @@ class SupervectorSystem:
 
     def enrolled(self) -> "SupervectorSpeakers":
         return SupervectorSpeakers(self.space)
+
+    def frames(self, statistics: Statistics) -> float:
+        return float(statistics.counts.sum())
+
+    def voice(self, statistics: Statistics) -> Voice:
+        return self._voice(self.space.background.compensate_channel(statistics))
+
+    def merge_voices(self, voices: Sequence[Voice]) -> Voice:
+        return self._voice(pooled(voice.statistics for voice in voices))
+
+    def _voice(self, statistics: Statistics) -> Voice:
+        return Voice(statistics, self.space.supervectors(stacked([statistics])))
+
+    def compare(self, turns: Sequence[Voice], known: Sequence[Voice]) -> Floats:
+        models = Supervectors(*map(np.concatenate, zip(*(voice.model for voice in known), strict=True)))
+        heard = stacked(turn.statistics for turn in turns)
+        return CALIBRATION.log_ratios(self.space.score(models, heard), heard.counts.sum(axis=1))
 
 
 class SupervectorSpeakers:
@@ -132,19 +154,26 @@ class SupervectorSpeakers:
         familiarity = [self._familiarity[name] for name in self.names]
         return CALIBRATION.log_ratios(scores, compensated.counts.sum(axis=1)) - familiarity
 
-    def learn(self, name: str, statistics: Statistics) -> None:
-        space, row, (given, learned) = self._space, self.names.index(name), self._people[name]
+    def accepts(self, name: str, statistics: Statistics) -> bool:
+        space, row, given = self._space, self.names.index(name), self._people[name].given
         if name not in self._anchors:
             self._anchors[name] = self._model([Person(given)])
         columns = zip(self._table, self._anchors[name], strict=True)
         judges = Supervectors(*(np.concatenate([now[[row]], first]) for now, first in columns))
         turn = space.background.compensate_channel(statistics)
         [[score, anchor]] = space.score(judges, stacked([turn]))
-        if score >= LEARNING_SCORE and anchor >= ANCHOR_SCORE and turn.counts.sum() >= LEAST_LEARNED_FRAMES:
-            self._people[name] = Person(given, adaptation.add_turn(turn, learned, space.background))
-            self._write(row, [self._people[name]])
-            self._familiarity[name] = _familiarity(self._people[name])
-            self._unsaved.add(name)
+        return bool(score >= LEARNING_SCORE and anchor >= ANCHOR_SCORE and turn.counts.sum() >= LEAST_LEARNED_FRAMES)
+
+    def learn(self, name: str, statistics: Statistics, *, confirmed: bool = False) -> bool:
+        if not (confirmed or self.accepts(name, statistics)):
+            return False
+        background, (given, learned) = self._space.background, self._people[name]
+        turn = background.compensate_channel(statistics)
+        self._people[name] = Person(given, adaptation.add_turn(turn, learned, background))
+        self._write(self.names.index(name), [self._people[name]])
+        self._familiarity[name] = _familiarity(self._people[name])
+        self._unsaved.add(name)
+        return True
 
     def take_learned(self) -> dict[str, Arrays]:
         names, self._unsaved = sorted(self._unsaved), set()

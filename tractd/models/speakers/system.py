@@ -31,8 +31,11 @@ class EnrolledSpeakers(Protocol):
     def score(self, turns: Sequence[Any]) -> Floats:
         """The calibrated log of p(statistics | person) / p(statistics | a stranger): (turns, people)."""
 
-    def learn(self, name: str, statistics: Any) -> None:
-        """Adapt to a turn that was surely this person's, if that is safe."""
+    def accepts(self, name: str, statistics: Any) -> bool:
+        """Whether a turn is this person's beyond the doubt that learning can bear, which is far less than naming can."""
+
+    def learn(self, name: str, statistics: Any, *, confirmed: bool = False) -> bool:
+        """Adapt to a turn if it is accepted, or `confirmed` by other evidence, and say whether it was."""
 
     def take_learned(self) -> dict[str, Arrays]: ...
 
@@ -58,6 +61,18 @@ class SpeakerSystem(Protocol):
 
     def enrolled(self) -> EnrolledSpeakers:
         """A new one, with nobody in it."""
+
+    def frames(self, statistics: Any) -> float:
+        """How many frames of speech the statistics are worth."""
+
+    def voice(self, statistics: Any) -> Any:
+        """A turn's voice, of bounded size and ready to be compared. Nobody need be enrolled."""
+
+    def merge_voices(self, voices: Sequence[Any]) -> Any:
+        """One voice from several of the same person."""
+
+    def compare(self, turns: Sequence[Any], known: Sequence[Any]) -> Floats:
+        """For voices, the calibrated log of p(both | one person) / p(both | two people): (turns, known)."""
 
 
 def enrolment_pieces(frames: Frames) -> list[Steps]:
