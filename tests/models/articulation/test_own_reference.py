@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 import soundfile
 
+from tractd.dsp.frames import centre_seconds
 from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
 from tractd.models.archive import BUNDLED, load_model, save_model
 from tractd.models.articulation import Mapper, dtw, load_reference, tract
 from tractd.models.articulation.synthesis import synthesise
 from tractd.models.contracts import Person, Turn
+from tractd.training.articulatory_corpus import read_corpus
 from tractd.training.tract_reference import train_own_reference
 
 RATE, OFFSET, SECONDS = 250, 0.1, 2.0
@@ -54,9 +56,10 @@ def test_the_report_is_on_held_out_sentences_and_the_offset_counts(corpus, tmp_p
     folder, report = corpus
     assert report.channels == list(CHANNELS) and report.sentences == 2 and "tongue_body" in str(report)
     assert min(report.r) > 0.9 and max(report.rmse) < 0.4
-    assert sum(train(shutil.copytree(folder, tmp_path / "copy"), offset_seconds=0.15).rmse) > 1.2 * sum(report.rmse)
     with pytest.raises(TractdError, match="--offset"):
-        train(tmp_path / "copy", offset_seconds=0)
+        train(shutil.copytree(folder, tmp_path / "copy"), offset_seconds=0)
+    first = read_corpus(folder, RATE, OFFSET, ["tongue_body"], lambda *_: None)[1][0]
+    assert first.track[50] == pytest.approx(track_at(0, [centre_seconds(50) / SECONDS])[0, 1], abs=0.01)
 
 
 def test_it_is_served_under_its_own_names_however_the_audio_is_cut(own, speech):
