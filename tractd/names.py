@@ -10,6 +10,7 @@ from itertools import count
 from tractd.errors import TractdError
 
 LONGEST_NAME = 100
+STRANGER_LABEL = "Someone else"
 DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}  # they would reorder other text
 # What draws nothing, besides format characters: the grapheme joiner, fillers, blank Braille and variation selectors.
 _INVISIBLE = re.compile(
@@ -28,6 +29,14 @@ def clean_name(text: str) -> str:
             raise TractdError(f"the name {name!r} holds a control character or is not UTF-8; choose another")
     if not _key(name):
         raise TractdError(f"the name {name!r} has no visible character; choose another")
+    return name
+
+
+def new_name(text: str) -> str:
+    """A name that someone is about to be given."""
+    name = clean_name(text)
+    if same_name(name, STRANGER_LABEL):
+        raise TractdError(f"{STRANGER_LABEL!r} is what tractd calls a voice that it does not know; choose another name")
     return name
 
 

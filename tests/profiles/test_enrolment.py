@@ -1,16 +1,21 @@
 """Enrolling, calibrating and moving profiles."""
 
+import itertools
+import shutil
 import stat
 import subprocess
+import time
 
 import msgspec
 import numpy as np
 import pytest
+import soxr
 
 import tractd
 from tests.harness import RATE, TRACTD, conversation, line
 from tractd import demo
 from tractd.config.settings import load_settings
+from tractd.daemon.inputs import live_recording
 from tractd.errors import TractdError
 from tractd.models.articulation.synthesis import synthesise
 from tractd.models.articulation.tract import VOWELS
@@ -73,19 +78,18 @@ def vowel(ipa):
     return np.concatenate([np.zeros(RATE // 4), synthesise(VOWELS[ipa], 1.5), np.zeros(RATE)])
 
 
-def test_calibration_from_files_keeps_only_the_good_takes(home):
-    takes = {
+def test_calibration_from_files_keeps_only_the_good_recordings(home):
+    vowels = {
         "EE": vowel("i"),
         "ah": vowel("ɑ"),
         "oo": vowel("u"),
         "eh": 0 * vowel("ɛ"),
         "aw": np.clip(30 * vowel("ɔ"), -1, 1),
     }
-    for key, samples in takes.items():
-        home.write(f"takes/{key}.wav", samples)
-    assert "did you mean 'John'" in home.refusal("calibrate", "john", "takes")
+    for key, samples in vowels.items():
+        home.write(f"vowels/{key}.wav", samples)
     before = tractd.analyze(vowel("e"), speaker="John", adapt=False).params["tongue_body"]
-    done = home.attempt("calibrate", "John", "takes", "--skip", "oo")
+    done = home.attempt("calibrate", "john", "vowels", "--skip", "oo")
     assert (done.returncode, "clipped" in done.stderr, "zeros" in done.stderr) == (1, True, True)
     assert {recording.prompt for recording in Store(home.store).profile("John").recordings} == {None, "ee", "ah"}
     assert not np.allclose(tractd.analyze(vowel("e"), speaker="John", adapt=False).params["tongue_body"], before)
@@ -149,3 +153,47 @@ def test_malformed_profile_files_are_refused(home):
         with pytest.raises(TractdError, match="cannot import"):
             import_profile(settings, path, "Copy")
     assert home.store.read_bytes() == before
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_clipped_file_gets_the_advice_and_a_loud_one_does_not(box, rate):
+    voice = soxr.resample(line(0), RATE, rate)
+    voice /= np.abs(voice).max()
+    for gain, scale, clipped in [(1, 1, False), (5, 1, True), (1, 32767, False), (5, 32767, True)]:
+        path = box.write("voice.wav", scale * np.clip(gain * voice, -1, 1), rate, subtype="FLOAT")
+        assert AudioRecording.from_file(path).quality.clipped == clipped
+
+
+def test_an_oversized_enrolment_is_refused_before_it_is_decoded(box):
+    first = box.write("0.flac", np.zeros(590 * RATE))  # decoding it would be another error: it is all zeros
+    paths = [first, *(shutil.copyfile(first, box.path / f"{number}.flac") for number in range(1, 14))]
+    assert "last over 2 hours" in box.refusal("enroll", "Ada", *paths)
+
+
+def test_an_enrolment_stops_reading_at_the_profiles_limit(box, monkeypatch):
+    sound = AudioRecording.of(line(0))
+    monkeypatch.setattr("tractd.profiles.enrolment.MOST_PROFILE_BYTES", 3 * len(sound.flac))
+    with pytest.raises(TractdError, match="a profile holds at most"):
+        Enroller(load_settings()).enrol("Ada", itertools.repeat(sound))
+    assert not box.store.exists()
+
+
+def test_an_answer_that_never_ends_is_refused_and_not_cut(box, monkeypatch):
+    monkeypatch.setattr(live_recording, "_live_audio", lambda _: (line(0) for _ in itertools.count()))
+    monkeypatch.setattr(live_recording, "LONGEST_LIVE_SECONDS", 5)
+    with pytest.raises(TractdError, match="had not ended"):
+        live_recording.record_answer(load_settings(), lambda _: None)
+
+
+def test_recordings_are_listed_and_removed(home):
+    assert enrol("linda", line(3)).name == "Linda"
+    first, second = home.json("speakers", "recordings", "LINDA", "--json")
+    assert (first["prompt"], second["seconds"]) == (None, round(len(line(3)) / RATE, 1))
+    assert first["added"] < second["added"] <= time.time()
+    home.run("speakers", "remove", "Linda", first["number"])
+    assert list(Store(home.store).recordings("Linda")) == [second["number"]]
+
+
+def test_nobody_is_given_the_name_of_strangers(box):
+    with pytest.raises(TractdError, match="does not know"):
+        enrol("someone  Else", line(0))

@@ -1,12 +1,14 @@
 """`tractd enroll` and `tractd calibrate`."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tractd.cli import terminal
+from tractd.cli.models import offer_embedder
 from tractd.cli.terminal import AsJson, Channel, Failures, ReferencePath
 from tractd.errors import TractdError
 
@@ -28,6 +30,7 @@ def enroll(
     name: OptionalName = None,
     files: OptionalFiles = None,
     folder: Annotated[Path | None, typer.Option("--from", metavar="DIR", help="Enrol each DIR/NAME/.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Store it even if it seems to hold another voice.")] = False,
     device: Device = None,
     channel: Channel = None,
     as_json: AsJson = False,
@@ -46,18 +49,45 @@ def enroll(
     from tractd.config.settings import load_settings
     from tractd.names import clean_name
     from tractd.profiles.enrolment import Enroller
+    from tractd.profiles.store import Store
 
     settings = load_settings(input=device, channel=channel)
+    name = clean_name(name or "") if folder is None else ""
+    if not as_json and not any(entry.enrolments for entry in Store(settings.store_path).entries()):
+        offer_embedder(settings)
     enroller = Enroller(settings)
     if folder:
-        _enrol_folders(enroller, folder, as_json)
+        _enrol_folders(enroller, folder, force, as_json)
+    elif files:
+        _report(_enrol(enroller, name, _read_all(enroller, _expanded(files)), force), as_json)
     else:
-        name = clean_name(name or "")
-        sounds = [enroller.read(path) for path in _expanded(files)] if files else [_record_enrolment(settings)]
-        _report(enroller.enrol(name, sounds), as_json)
+        _report(_enrol(enroller, name, [_record_enrolment(settings)], force), as_json)
 
 
-def _enrol_folders(enroller: "Enroller", folder: Path, as_json: bool) -> None:
+def _enrol(enroller: "Enroller", name: str, sounds: Iterable["AudioRecording"], force: bool) -> "Enrolled":
+    from tractd.profiles.enrolment import VoiceMismatchError
+
+    try:
+        return enroller.enrol(name, sounds, force)
+    except VoiceMismatchError as error:
+        raise TractdError(f"{error}, or give --force to store it all the same") from error
+
+
+def _read_all(enroller: "Enroller", paths: list[Path], failures: Failures | None = None) -> Iterator["AudioRecording"]:
+    """One at a time. A file that cannot be read is an error, or with `failures` is reported and passed over."""
+    from tractd.profiles.enrolment import check_total_length
+
+    check_total_length(paths)
+    for path in paths:
+        try:
+            yield enroller.read(path)
+        except TractdError as error:
+            if failures is None:
+                raise
+            failures.add(error)
+
+
+def _enrol_folders(enroller: "Enroller", folder: Path, force: bool, as_json: bool) -> None:
     from tractd.dsp.audiofile import audio_files
 
     candidates = [path for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith(".")]
@@ -66,17 +96,10 @@ def _enrol_folders(enroller: "Enroller", folder: Path, as_json: bool) -> None:
         raise TractdError(f"{folder} has no folders of recordings; put each person's in {folder / 'NAME'}")
     with Failures() as failures:
         for name, files in people.items():
-            sounds = []
-            for path in files:
-                try:
-                    sounds.append(enroller.read(path))
-                except TractdError as error:
-                    failures.add(error)
             try:
-                if sounds:
-                    _report(enroller.enrol(name, sounds), as_json)
+                _report(_enrol(enroller, name, _read_all(enroller, files, failures), force), as_json)
             except TractdError as error:
-                failures.add(error)
+                failures.add(error if repr(name) in str(error) else f"{name}: {error}")
 
 
 def _record_enrolment(settings: "Settings") -> "AudioRecording":
@@ -136,7 +159,7 @@ def calibrate(
     from tractd.profiles.enrolment import Enroller
 
     enroller = Enroller(settings)
-    _check_enrolled(name, [entry.name for entry in enroller.store.entries() if entry.enrolments])
+    name, token = _person(name, enroller)
     with Failures() as failures:
         if files:
             answers = _read_answers(enroller, _expanded(files), list(prompts), skip or [], failures)
@@ -144,18 +167,21 @@ def calibrate(
             answers = _record_answers(
                 enroller, {k: text for k, text in prompts.items() if k not in (skip or ())}, failures
             )
-        enroller.calibrate(name, answers)
+        enroller.calibrate(name, answers, token)
         print(f"Calibrated {name} from {len(answers)} of {len(prompts)} prompts.")
 
 
-def _check_enrolled(name: str, enrolled: list[str]) -> None:
-    if name in enrolled:
-        return
-    if similar := [other for other in enrolled if other.casefold() == name.casefold()]:
-        raise TractdError(f"nobody called {name!r} is enrolled; did you mean {similar[0]!r}?")
-    terminal.complain(
-        f"{name!r} is not enrolled, so this calibration is used only with --speaker; `tractd enroll` mends that"
-    )
+def _person(name: str, enroller: "Enroller") -> tuple[str, str | None]:
+    """The name as the store spells it, and its token if the store has it."""
+    from tractd.names import resolve_name
+
+    entries = {entry.name: entry for entry in enroller.store.entries()}
+    entry = entries.get(name := resolve_name(name, entries))
+    if not (entry and entry.enrolments):
+        terminal.complain(
+            f"{name!r} is not enrolled, so this calibration is used only with --speaker; `tractd enroll` mends that"
+        )
+    return name, entry.token if entry else None
 
 
 def _read_answers(

@@ -1,5 +1,6 @@
 """`tractd speakers`: managing the profiles."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +24,7 @@ def _commit(change: "Change") -> None:
 
 @app.callback(invoke_without_command=True)
 def speakers(context: typer.Context, as_json: AsJson = False) -> None:
-    """List, rename, reset, forget, export and import people.
+    """Manage people and their recordings.
 
     Example: tractd speakers forget Ada
     """
@@ -55,15 +56,60 @@ def list_people(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def recordings(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", show_default=False)] = None, as_json: AsJson = False
+) -> None:
+    """List a person's recordings, or everyone's.
+
+    Exits with 1 if one is damaged.
+
+    Example: tractd speakers recordings Ada
+    """
+    from tractd.config.settings import load_settings
+    from tractd.names import resolve_name
+    from tractd.profiles.recordings import summaries
+    from tractd.profiles.store import Store
+
+    store = Store(load_settings().store_path)
+    names = [entry.name for entry in store.entries()]
+    with terminal.Failures() as failures:
+        for person in [resolve_name(name, names)] if name else names:
+            for one in summaries(store, person):
+                if as_json:
+                    terminal.print_json({"name": person} | one._asdict())
+                else:
+                    kind = "enrolment" if one.prompt is None else f"calibration {one.prompt!r}"
+                    added = time.strftime("%Y-%m-%d %H:%M", time.localtime(one.added)) if one.added else ""
+                    length = "damaged" if one.seconds is None else f"{one.seconds} s"
+                    print(person, one.number, kind, length, added, sep="\t")
+                if one.seconds is None:
+                    failures.add(f"recording {one.number} is damaged; `tractd speakers remove` erases it")
+
+
+@app.command()
+def remove(name: Name, number: Annotated[int, typer.Argument(metavar="NUMBER", min=0, max=2**62)]) -> None:
+    """Erase one of a person's recordings.
+
+    With an enrolment goes what was learned from overheard speech, which that recording may have misled.
+
+    Example: tractd speakers remove Ada 7
+    """
+    from tractd.names import clean_name
+    from tractd.profiles.store_requests import Remove
+
+    _commit(Remove(clean_name(name), number))
+
+
+@app.command()
 def rename(name: Name, new_name: Annotated[str, typer.Argument(metavar="NEW_NAME")]) -> None:
     """Give a person another name.
 
     Example: tractd speakers rename Ada "Ada L."
     """
-    from tractd.names import clean_name
+    from tractd import names
     from tractd.profiles.store_requests import Rename
 
-    _commit(Rename(clean_name(name), clean_name(new_name)))
+    _commit(Rename(names.clean_name(name), names.new_name(new_name)))
 
 
 @app.command()

@@ -14,22 +14,19 @@ from tractd.profiles.serialisation import LONGEST_RECORDING_SECONDS, from_flac, 
 
 
 class AudioRecording(NamedTuple):
-    samples: np.ndarray  # 16 kHz mono
+    samples: np.ndarray  # 16 kHz mono, as the FLAC holds them
     flac: bytes
-    frames: Frames  # of the FLAC, so that they can be made again from the store
+    frames: Frames  # of those samples, so that the store can give the same ones again
     quality: Quality
 
     @classmethod
     def of(cls, samples: np.ndarray) -> Self:
+        """From conditioned samples, whose peaks the high-pass may have raised past full scale."""
         if not samples.any():
             raise TractdError("the recording is empty or all zeros; unmute the microphone, or allow access to it")
-        return cls.from_flac(to_flac(samples / max(1, np.abs(samples).max())))
-
-    @classmethod
-    def from_flac(cls, flac: bytes) -> Self:
-        samples = from_flac(flac)
-        frames = frames_of(samples)
-        return cls(samples, flac, frames, assess(samples, frames))
+        flac = to_flac(samples / max(1, np.abs(samples).max()))
+        frames = frames_of(stored := from_flac(flac))
+        return cls(stored, flac, frames, assess(samples, frames))
 
     @classmethod
     def from_file(cls, path: Path, channel: int | None = None) -> Self:

@@ -17,10 +17,14 @@ from tractd.errors import TractdError
 from tractd.profiles.audio_recording import AudioRecording
 
 ENROLMENT_SPEECH_SECONDS = 4.0
-LONGEST_LIVE_SECONDS = 30.0
+LONGEST_LIVE_SECONDS = 60.0  # twice the longest sentence that a reference can prompt
 GIVE_UP_SECONDS = 10.0  # with no speech at all
 ANSWER_SPEECH_SECONDS = 0.6  # anything shorter is a cough or a click
 ANSWER_PAUSE_SECONDS = 0.5  # an answer ends in a pause, so that it never runs into the next prompt
+TOO_LONG = (
+    f"the recording had not ended after {LONGEST_LIVE_SECONDS:g} s, so it was not kept; "
+    "try again in a quieter place, talking without long gaps and then pausing"
+)
 
 
 class RecordingProgress(NamedTuple):
@@ -33,16 +37,20 @@ class RecordingProgress(NamedTuple):
 
 def record_enrolment(settings: Settings, watch: Callable[[RecordingProgress], None]) -> AudioRecording:
     """Record until there is enough speech. `watch` is called for each block, and may raise to cancel."""
-    return _record(settings, watch, lambda progress: progress.speech >= ENROLMENT_SPEECH_SECONDS)
+    return _record(settings, watch, _has_enough_speech)
 
 
 def record_answer(settings: Settings, watch: Callable[[RecordingProgress], None]) -> AudioRecording:
     """Record the answer to one calibration prompt."""
-    return _record(
-        settings,
-        watch,
-        lambda progress: progress.speech >= ANSWER_SPEECH_SECONDS and progress.pause >= ANSWER_PAUSE_SECONDS,
-    )
+    return _record(settings, watch, _answer_has_ended)
+
+
+def _has_enough_speech(progress: RecordingProgress) -> bool:
+    return progress.speech >= ENROLMENT_SPEECH_SECONDS
+
+
+def _answer_has_ended(progress: RecordingProgress) -> bool:
+    return progress.speech >= ANSWER_SPEECH_SECONDS and progress.pause >= ANSWER_PAUSE_SECONDS
 
 
 def _record(
@@ -58,8 +66,10 @@ def _record(
                 speech, pause = speech + is_speech, 0 if is_speech else pause + 1
             progress = RecordingProgress(samples / RATE, speech / FRAMES_PER_SECOND, pause / FRAMES_PER_SECOND)
             watch(progress)
-            if is_done(progress) or progress.pause >= GIVE_UP_SECONDS or progress.seconds >= LONGEST_LIVE_SECONDS:
+            if is_done(progress) or progress.pause >= GIVE_UP_SECONDS:
                 break
+            if progress.seconds >= LONGEST_LIVE_SECONDS:
+                raise TractdError(TOO_LONG)
     return AudioRecording.of(np.concatenate(blocks))
 
 
