@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tractd.analysis import Analysis, analyze
 
 __all__ = ["Analysis", "TractdError", "analyze"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
