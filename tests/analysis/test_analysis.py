@@ -85,3 +85,7 @@ def test_ordinary_audio_gives_the_same_speaker_and_formants(home):
         np.testing.assert_allclose(
             np.nanmedian(analyser.analysis(path).formants[:, :3], axis=0), clean, 0.05, err_msg=name
         )
+
+
+def test_a_speaker_is_found_in_any_case(home):
+    assert tractd.analyze(line(0)[:8000], speaker="linda").about["settings"]["speaker"] == "Linda"

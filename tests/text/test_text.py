@@ -18,7 +18,7 @@ def test_a_textgrid_in_any_usual_encoding(tmp_path, label, encoding, count):
     text = f'"ooTextFile"\r\n"TextGrid"\r\n0 9 <exists> 1 "IntervalTier" "v" 0 9 {count}\r\n'
     text += f'0.1\r\n0.2\r\n"{label}"\r\n' * count
     (path := tmp_path / "a.TextGrid").write_bytes(text.encode(encoding))
-    assert read_text(path) == text
+    assert read_text(path) == text.replace("\r", "")
     assert read_tiers(path) == [("v", [(0.1, 0.2, label)] * count)]
 
 

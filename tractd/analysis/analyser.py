@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from tractd import __version__
@@ -24,6 +25,7 @@ from tractd.models.articulation import STATES, Articulation, EnrolledVoices, Lay
 from tractd.models.contracts import Guess, Person, Turn
 from tractd.models.selection import Models
 from tractd.models.speakers import EnrolledSpeakers, Identifier
+from tractd.names import resolve_name
 from tractd.profiles import loading
 from tractd.profiles.stages import stage_model
 from tractd.profiles.store import Store
@@ -77,9 +79,10 @@ class Analyser:
     """The models and profiles, loaded once for any number of recordings. Each starts from the stored profiles."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.models = Models(settings)
         store = Store(settings.store_path)
+        speaker = settings.speaker and resolve_name(settings.speaker, [entry.name for entry in store.entries()])
+        self.settings = msgspec.structs.replace(settings, speaker=speaker)
+        self.models = Models(settings)
         self.voices = cache(lambda: loading.people(store, stage_model(self.models, "identifier")))
         self.mouths = cache(lambda: loading.people(store, stage_model(self.models, "mapper")))
         self._frozen: EnrolledVoices | None = None
@@ -105,6 +108,7 @@ class Analyser:
         identifier = self._identifier()
         for frames in self.frames(sound):
             yield frames, identifier.push(frames)
+        identifier.adapt = False  # nothing more will be scored
         yield np.zeros(0, FRAME), identifier.flush()
 
     def results(self, sound: Sound, need_events: bool = True) -> Iterator[Results]:

@@ -62,13 +62,14 @@ def analyze(
     if textgrid and (renamed if textgrid.is_dir() else sources[1:]):
         raise TractdError("several recordings would share one TextGrid; put each beside its own, without --textgrid")
     settings = load_settings(adapt=False if no_adapt else None, speaker=speaker, channel=channel, reference=reference)
-    if settings.speaker and settings.speaker not in shared_analyser(settings).mouths():
+    analyser = shared_analyser(settings)
+    if settings.speaker and analyser.settings.speaker not in analyser.mouths():
         terminal.complain(f"{settings.speaker!r} has no profile, so their model starts afresh")
 
     with Failures() as failures, terminal.progress_bars(show=bool(out) or not sys.stdout.isatty()) as progress:
         frozen = None
         if two_pass and form != Format.rttm:  # turns do not depend on it
-            frozen = shared_analyser(settings).first_pass(_in_own_order(sources, progress))
+            frozen = analyser.first_pass(_in_own_order(sources, progress))
         batch = Batch(settings, form.value, frozen, list(dict.fromkeys(tier or ())), textgrid, force)
         if out:
             for source, stem in renamed:

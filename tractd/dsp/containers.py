@@ -20,6 +20,7 @@ class Part(NamedTuple):
 
     start: int
     end: int
+    is_wav: bool = False
     cut: bool | None = None  # None if only decoding will tell
     open_ended: bool = False  # a WAV whose samples run to the end, whatever size it states
     big_endian: bool = False
@@ -96,7 +97,7 @@ def _ogg_links(file: BinaryIO, size: int) -> Iterator[Part]:
 
 def _wav(file: BinaryIO, start: int, size: int) -> Part:
     """The stated size of the samples is believed if the end of the file, a chunk or a tag follows them."""
-    part = Part(start, size, cut=False, big_endian=_read(file, start, 4) == b"RIFX")
+    part = Part(start, size, is_wav=True, cut=False, big_endian=_read(file, start, 4) == b"RIFX")
     chunks = {}
     for name, body, length in _chunks(file, start + 12, part):
         chunks[name] = body, length

@@ -13,7 +13,7 @@ from tractd.dsp.containers import Part, Window
 
 JITTER_SECONDS = 0.1  # timestamps and stated lengths may be this far out with nothing lost
 ROUNDING_SECONDS = 0.002  # Matroska counts in milliseconds
-LAST_PACKET_SECONDS = 0.3  # a fault this near the end is where the file was cut
+LAST_FRAMES = 3  # a fault in these is where the file was cut
 MOST_SILENCE_SECONDS = 600  # put into a track's gaps; more would come from a damaged timestamp
 BATCH_VALUES = 2**16  # converting many packets at once is several times as fast as one by one
 SEEK_EXACTLY = ("wav", "w64", "aiff", "flac")
@@ -48,6 +48,7 @@ class Decoder:
         self._faulty_ahead = self._format in READ_AHEAD and _has_errors([e for e in log if e[1] == self._format])
         self._faulty = False  # since the last frame
         self._first_fault: float | None = None
+        self.damaged_at: float | None = None  # the first fault's time, once more sound has followed it
 
         tracks = [track for track in self._container.streams.audio if track.codec_context]
         if not tracks:
@@ -85,12 +86,6 @@ class Decoder:
                 for frame in resampler.resample(batch):
                     yield np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1)
 
-    @property
-    def damaged_at(self) -> float | None:
-        """The time of the first fault, if sound has followed it."""
-        followed = self._first_fault is not None and self.seconds > self._first_fault + LAST_PACKET_SECONDS
-        return self._first_fault if followed else None
-
     def is_cut(self) -> bool:
         """Once all is decoded: whether the track should have gone on."""
         if self._part.cut is not None:
@@ -125,11 +120,15 @@ class Decoder:
 
     def _with_silence(self) -> Iterator[av.AudioFrame]:
         """The frames, with silence wherever their timestamps leave a gap, so that later sound keeps its time."""
-        allowance = float(MOST_SILENCE_SECONDS)
+        allowance, since_fault = float(MOST_SILENCE_SECONDS), 0
         for number, frame in enumerate(self._frames):
             gap = 0.0 if frame.pts is None else frame.pts * self._tick - self._origin - self.seconds
-            if self._first_fault is None and (self._faulty or (number and gap > JITTER_SECONDS)):
+            jumped = number > 0 and gap > JITTER_SECONDS
+            if self._first_fault is None and (self._faulty or jumped):
                 self._first_fault = self.seconds
+            since_fault += self._first_fault is not None
+            if jumped or since_fault > LAST_FRAMES:
+                self.damaged_at = self._first_fault
             if (ROUNDING_SECONDS if self._faulty or not number else JITTER_SECONDS) < gap <= allowance:
                 yield from _silence(round(gap * frame.sample_rate), frame)
                 allowance, self.seconds = allowance - gap, self.seconds + gap
@@ -140,8 +139,8 @@ class Decoder:
 
 def _open(file: BinaryIO, part: Part, suffix: str) -> tuple[Any, Log]:
     options = {"protocol_whitelist": "none"}  # so that a playlist can open neither a file nor a URL
-    if part.open_ended:
-        options["ignore_length"] = "1"
+    if part.is_wav:  # small packets, and a search of its samples for another format, would be most of the cost
+        options |= {"ignore_length": str(int(part.open_ended)), "max_probe_packets": "0", "max_size": str(BATCH_VALUES)}
     name = "audio" + (suffix if suffix[1:].isascii() and suffix[1:].isalnum() else "")  # for formats with no header
     with av.logging.Capture() as log:
         try:

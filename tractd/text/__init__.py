@@ -14,4 +14,4 @@ def read_text(path: Path) -> str:
     match = from_bytes(content, steps=1, chunk_size=1, threshold=1e9, cp_isolation=encodings).best()
     if match is None:
         raise ValueError("its encoding is not known")
-    return str(match)
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
