@@ -1,6 +1,7 @@
 """A real-time speech daemon: formants, articulation and who is speaking.
 
-`tractd.analyze` works on recordings with no daemon, and `tractd.client.Client` subscribes to one.
+`tractd.analyze` and `tractd.measure_vowels` work on recordings with no daemon, and `tractd.client.Client`
+subscribes to one.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -8,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from tractd.errors import TractdError
 
 if TYPE_CHECKING:
-    from tractd.analysis import Analysis, analyze
+    from tractd.analysis import Analysis, analyze, measure_vowels
 
-__all__ = ["Analysis", "TractdError", "analyze"]
+__all__ = ["Analysis", "TractdError", "analyze", "measure_vowels"]
 __version__ = "0.2.0"
 
 

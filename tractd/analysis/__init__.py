@@ -1,5 +1,16 @@
 """The daemon's stages run over a file or an array, at full speed. The store is only read."""
 
 from tractd.analysis.analyser import Analyser, Analysis, Results, Samples, Sound, TimedTurn, analyze, timed_turns
+from tractd.analysis.vowels import measure_vowels
 
-__all__ = ["Analyser", "Analysis", "Results", "Samples", "Sound", "TimedTurn", "analyze", "timed_turns"]
+__all__ = [
+    "Analyser",
+    "Analysis",
+    "Results",
+    "Samples",
+    "Sound",
+    "TimedTurn",
+    "analyze",
+    "measure_vowels",
+    "timed_turns",
+]

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tractd.dsp.phones import INDEX
+from tractd.dsp.phones import INDEX, VOWELS
 
 _PAUSES = {"", "sil", "sp", "pau", "h#", "epi", "<sil>", "<eps>", "<p:>", "<p>", "_", "#", "|", "‖"}
 _NOISES = {"ns", "nsn", "noise", "<nib>", "br", "cg", "lg", "ls"}  # with breaths, coughs, laughs and smacks
@@ -72,6 +72,7 @@ _IPA_OF = {
     "Y": "j ʝ",
 }
 _IPA = {unicodedata.normalize("NFD", symbol): phone for phone, symbols in _IPA_OF.items() for symbol in symbols.split()}
+_VOWEL_LETTERS = {symbol for symbol, phone in _IPA.items() if len(symbol) == 1 and phone in VOWELS}
 _IPA_STRESS = {"ˈ": 1, "'": 1, "ˌ": 2}
 _DIACRITICS = {"Mn", "Lm", "Sk"}  # Unicode's categories for ties, length, aspiration, nasality, tone and the like
 
@@ -121,4 +122,6 @@ def _ipa(label: str) -> Label | None:
     phone = _IPA.get(bare) or _IPA.get(bare.rstrip("˞"))
     if not phone and len(bare) == 2 and (bare[0] == bare[1] or bare[1] in "əɐɹɚ"):  # long, or gliding to the centre
         phone = _IPA.get(bare[0])
+    if not phone and 2 <= len(bare) <= 3 and {bare[0], *bare.rstrip("jwɥɹ")} <= _VOWEL_LETTERS:  # any other diphthong
+        phone = _IPA[bare[0]]
     return Label(phone, symbol, stress) if phone else _other(bare if bare in _UNALIGNED else label.strip())

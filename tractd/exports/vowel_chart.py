@@ -1,0 +1,106 @@
+"""A chart of one speaker's vowels in the plane of F2 and F1, with a mean and an ellipse for each."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tractd.analysis.vowels.vowel_space import SpeakerVowels
+from tractd.errors import TractdError
+from tractd.models.contracts import Progress
+from tractd.names import distinct
+
+try:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+    from matplotlib.patheffects import withStroke
+except ImportError as error:
+    raise TractdError("plotting needs matplotlib; install tractd with its [plot] extra") from error
+
+COVERED_SHARE = 0.68  # of a vowel's tokens lie in its ellipse, if they are normal
+_ELLIPSE_TOKENS = 4  # fewer give a mean alone
+_VECTOR_POINTS = 5000  # more are drawn as an image, or a PDF would take long to open
+_LONGEST_STEM = 60  # characters, so that any file system takes it
+_TICKS_HZ = np.array([*range(100, 800, 100), 800, 1000, 1200, 1500, 2000, 2500, 3000, 3500, 4000])
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#aa4499",
+    "#997700",
+    "#332288",
+    "#cc3355",
+    "#555555",
+)  # safe for the colour-blind
+_STYLE = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+}  # fonts that journals take
+
+
+def draw_all(speakers: Mapping[str, SpeakerVowels], folder: Path, suffix: str, progress: Progress) -> None:
+    """Write folder/SPEAKER.suffix for each."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stems = distinct([re.sub(r"[^\w -]", "_", speaker)[:_LONGEST_STEM] for speaker in speakers])
+    for done, (stem, (speaker, vowels)) in enumerate(zip(stems, speakers.items(), strict=True), 1):
+        with rc_context(_STYLE):
+            chart(speaker, vowels).savefig(folder / f"{stem}.{suffix}", dpi=300)
+        progress("drawing", done, len(speakers))
+
+
+def chart(speaker: str, vowels: SpeakerVowels) -> Figure:
+    """Only tokens without a flag are drawn, and a vowel's unstressed ones only if it has no others."""
+    shown: dict[str, NDArray] = {}
+    for (vowel, _), hz in sorted(vowels.midpoints_hz.items()):  # a stressed category sorts first
+        if len(hz):
+            shown.setdefault(vowel, hz[:, [1, 0]])
+    count = sum(map(len, shown.values()))
+    figure = Figure(figsize=(5.5, 4.4), layout="constrained")
+    axes = figure.subplots()
+    for (vowel, hz), colour in zip(shown.items(), _colours(list(shown.values())), strict=True):
+        opacity = np.clip(10 / count**0.5, 0.08, 0.5)
+        axes.scatter(*hz.T, s=5, color=colour, alpha=opacity, linewidths=0, rasterized=count > _VECTOR_POINTS)
+        _draw_vowel(axes, vowel, hz, colour)
+    axes.set(xscale="log", yscale="log", xlabel="F2 (Hz)", ylabel="F1 (Hz)")
+    axes.set_title(f"{speaker}  (n = {count})", loc="left")
+    for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
+        ticks = _TICKS_HZ[(low <= _TICKS_HZ) & (high >= _TICKS_HZ)]
+        axis.set_ticks(ticks, map(str, ticks))
+        axis.set_ticks([], minor=True)
+        axis.set_inverted(True)
+    axes.grid(color="0.92", linewidth=0.5)
+    axes.set_axisbelow(True)
+    return figure
+
+
+def ellipse(points: NDArray) -> NDArray:
+    """(101, 2): the outline that holds COVERED_SHARE of a normal law fitted to points (tokens, 2)."""
+    variances, directions = np.linalg.eigh(np.cov(points.T))
+    angles = np.linspace(0, 2 * np.pi, 101)
+    radii = np.sqrt(-2 * np.log(1 - COVERED_SHARE) * variances.clip(0))
+    return points.mean(axis=0) + np.column_stack([np.cos(angles), np.sin(angles)]) * radii @ directions.T
+
+
+def _draw_vowel(axes: Any, vowel: str, hz: NDArray, colour: str) -> None:
+    if len(hz) >= _ELLIPSE_TOKENS:
+        axes.plot(*np.exp(ellipse(np.log(hz))).T, color=colour, linewidth=0.9)
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    centre = np.exp(np.log(hz).mean(axis=0))
+    axes.text(*centre, vowel, color=colour, size=11, weight="bold", ha="center", va="center", path_effects=halo)
+
+
+def _colours(vowels: list[NDArray]) -> list[str]:
+    """Each vowel takes the colour whose nearest user is farthest from it."""
+    users: dict[str, list[NDArray]] = {colour: [] for colour in _COLOURS}
+    chosen = []
+    for hz in vowels:
+        centre = np.log(hz).mean(axis=0)
+        room = {colour: min((np.hypot(*(centre - c)) for c in used), default=np.inf) for colour, used in users.items()}
+        chosen.append(max(room, key=room.__getitem__))
+        users[chosen[-1]].append(centre)
+    return chosen
