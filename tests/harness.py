@@ -86,7 +86,7 @@ class Sandbox:
         """The one line with which a command fails."""
         done = self.attempt(*arguments, **options)
         assert done.returncode == 1, done.stderr
-        [text] = os.fsdecode(done.stderr).splitlines()
+        [text] = [text for text in os.fsdecode(done.stderr).splitlines() if "only the first start" not in text]
         return text
 
     def write(self, name, samples, rate=RATE, **options):
@@ -98,6 +98,11 @@ class Sandbox:
     def configure(self, text):
         self.config.parent.mkdir(parents=True, exist_ok=True)
         self.config.write_text(text)
+
+    def patch_python(self, code):
+        """Have every Python that is started from now on run this first."""
+        (self.path / "sitecustomize.py").write_text(code)
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.path), self.env.get("PYTHONPATH")]))
 
     def spawn(self, command, **options):
         """Start any program, to be killed at the end of the test."""
@@ -213,38 +218,3 @@ class Daemon:
         assert self.process.wait(PATIENCE) == 0, self.log
         self.heard.drain(100)
         assert "Traceback" not in self.log
-
-
-class SoundServer:
-    """A private PulseAudio whose default source is a virtual microphone."""
-
-    def __init__(self, box, rate=RATE, channels=1):
-        self._box, self._socket = box, box.path / "pulse.sock"
-        self._sink = f"sink_name=mic rate={rate} channels={channels} format=s16le norewinds=1"
-        no_bus = f"unix:path={box.path}/no-bus"
-        box.env |= {"HOME": str(box.path), "PULSE_SERVER": f"unix:{self._socket}"}
-        box.env |= {"DBUS_SESSION_BUS_ADDRESS": no_bus, "DBUS_SYSTEM_BUS_ADDRESS": no_bus}
-        box.env.pop("DISPLAY", None)
-        (box.path / ".asoundrc").write_text("pcm.!default { type pulse }\nctl.!default { type pulse }\n")
-
-    def start(self):
-        options = "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes --realtime=no"
-        protocol = f"module-native-protocol-unix socket={self._socket} auth-anonymous=1"
-        command = ["pulseaudio", *options.split(), "--high-priority=no", "-L", protocol]
-        self.process = self._box.spawn(command, stderr=subprocess.DEVNULL)
-        wait_until(lambda: self.pactl("info").returncode == 0)
-        self.plug()
-        return self
-
-    def plug(self):
-        assert self.pactl("load-module", "module-null-sink", self._sink).returncode == 0
-        assert self.pactl("set-default-source", "mic.monitor").returncode == 0
-
-    def unplug(self):
-        assert self.pactl("unload-module", "module-null-sink").returncode == 0
-
-    def play(self, path):
-        return self._box.spawn(["paplay", "-d", "mic", path], stderr=subprocess.DEVNULL)
-
-    def pactl(self, *arguments):
-        return subprocess.run(["pactl", *arguments], env=self._box.env, capture_output=True)

@@ -30,10 +30,14 @@ def runtime_folder() -> Path:
     """The folder for this user's sockets and locks."""
     if SYSTEM_RUNTIME.is_dir() and SYSTEM_RUNTIME.stat().st_uid == os.getuid():
         return SYSTEM_RUNTIME
-    session = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
-    if os.access(session, os.W_OK):
-        return private_folder(session / "tractd")
+    if os.access(session_folder(), os.W_OK):
+        return private_folder(session_folder() / "tractd")
     return private_folder(Path(tempfile.gettempdir()) / f"tractd-{os.getuid()}")
+
+
+def session_folder() -> Path:
+    """The runtime folder of this user's login session, if there is one."""
+    return Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
 
 
 def private_folder(path: Path) -> Path:

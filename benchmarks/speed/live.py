@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.speed.bench import Corpus, show
-from tests.harness import TRACTD, Daemon, Sandbox, SoundServer, pcm
+from tests.harness import TRACTD, Daemon, Sandbox, pcm
+from tests.sound_servers import PulseAudio
 from tractd.dsp.frames import HOP_SAMPLES
 from tractd.dsp.frontend import frames_of
 
@@ -98,7 +99,7 @@ def pipe(corpus: Corpus) -> None:
 def microphone(corpus: Corpus) -> None:
     """Through PulseAudio and PortAudio, from a source that passes on each block as soon as it is written."""
     with corpus.household() as box:
-        server, fifo = SoundServer(box).start(), box.path / "source"
+        server, fifo = PulseAudio(box).start(), box.path / "source"
         options = f"source_name=pipe file={fifo} rate=16000 channels=1 format=s16le"
         server.pactl("load-module", "module-pipe-source", options)
         server.pactl("set-default-source", "pipe")

@@ -219,7 +219,6 @@ def test_missing_and_unreadable_files_are_one_line(box):
 
 
 def test_missing_portaudio_is_one_line(box):
-    (box.path / "sitecustomize.py").write_text("import ctypes.util\nctypes.util.find_library = lambda name: None")
-    box.env["PYTHONPATH"] = str(box.path)
+    box.patch_python("import ctypes.util\nctypes.util.find_library = lambda name: None")
     for command in (["run"], ["devices"], ["enroll", "Ada"]):
         assert "libportaudio2" in box.refusal(*command)

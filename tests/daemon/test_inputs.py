@@ -1,27 +1,39 @@
+import contextlib
 import io
+import os
 import subprocess
-import sys
+import threading
 
 import numpy as np
 import pytest
 import soundfile
 
 from tests.harness import pcm, wav_header
+from tractd.daemon.inputs import alsa, microphone
 from tractd.daemon.inputs.losses import LossDetector
-
-READER = """
-import sys
-from tractd.daemon.inputs import pipe
+from tractd.daemon.inputs.pipe import open_pipe
+from tractd.daemon.shared_state import InputPosition
 from tractd.dsp.conditioner import INTEGER_SCALES
-for chunk in pipe.Pipe(*pipe.read_header(lambda: None)):
-    scale = INTEGER_SCALES.get(chunk.samples.dtype, 1)
-    sys.stdout.buffer.write((chunk.samples.astype("f8") * scale - (scale == 2**-7)).tobytes())
-"""
+from tractd.errors import TractdError
+
 SAMPLES = np.random.default_rng(0).uniform(-0.9, 0.9, (30_001, 3))
 
 
-def through_pipe(stream):
-    return np.frombuffer(subprocess.run([sys.executable, "-c", READER], input=stream, capture_output=True).stdout)
+def through_pipe(stream, raw=""):
+    """Each chunk is taken by a new reader, as after a restart of capture."""
+    reading, writing = os.pipe()
+
+    def write():
+        with contextlib.suppress(BrokenPipeError), os.fdopen(writing, "wb") as pipe:
+            pipe.write(stream)
+
+    threading.Thread(target=write).start()
+    position, blocks = InputPosition(), [np.zeros(0)]
+    with os.fdopen(reading):
+        while chunk := next(iter(open_pipe(reading, raw, position, lambda: None)), None):
+            scale = INTEGER_SCALES.get(chunk.samples.dtype, 1)
+            blocks.append(chunk.samples.ravel().astype(float) * scale - (chunk.samples.dtype == np.uint8))
+    return np.concatenate(blocks)
 
 
 @pytest.mark.parametrize(
@@ -48,13 +60,77 @@ def test_impossible_sizes_and_a_last_half_sample_are_ignored(size):
     np.testing.assert_allclose(found, SAMPLES[:, 0], atol=1e-4)
 
 
-def test_chunks_after_the_samples_are_not_sound():
+@pytest.mark.parametrize("container", ["WAV", "RF64"])
+def test_chunks_after_the_samples_are_not_sound(container):
     stream = io.BytesIO()
-    with soundfile.SoundFile(stream, "w", 16000, 3, format="WAV") as file:
+    with soundfile.SoundFile(stream, "w", 16000, 3, format=container) as file:
         file.write(SAMPLES)
         file.comment = "x" * 500
     assert stream.getvalue().index(b"LIST") > stream.getvalue().index(b"data")
     assert len(through_pipe(stream.getvalue())) == SAMPLES.size
+
+
+@pytest.mark.needs("ffmpeg")
+@pytest.mark.parametrize(
+    ("options", "raw"),
+    [("-f wav -rf64 always", ""), *((f"-f {name}", f"{name}:8000:3") for name in ("s24le", "f32le", "s16le"))],
+)
+def test_what_ffmpeg_writes_to_a_pipe(options, raw):
+    command = f"ffmpeg -f f64le -ar 8000 -ac 3 -i - {options} -".split()
+    stream = subprocess.run(command, input=SAMPLES.tobytes(), capture_output=True, check=True).stdout
+    np.testing.assert_allclose(through_pipe(stream, raw), SAMPLES.ravel(), atol=1e-4)
+
+
+@pytest.mark.needs("arecord")
+@pytest.mark.parametrize(
+    ("encoding", "kind"), [("S24_LE", "wav"), ("S24_LE", "raw"), ("S24_3LE", "wav"), ("S32_LE", "raw")]
+)
+def test_what_arecord_writes_to_a_pipe(encoding, kind, tmp_path):
+    """ALSA converts one period of a file of floats to each encoding, as it would a sound card's samples."""
+    SAMPLES.astype("<f4").tofile(tmp_path / "in")
+    source = f'type file; slave.pcm {{ type null }}; file "/dev/null"; infile "{tmp_path}/in"'
+    (tmp_path / "conf").write_text(f"pcm.default {{ type plug; slave {{ format FLOAT_LE; pcm {{ {source} }} }} }}")
+    command = f"arecord -f {encoding} -t {kind} -r 8000 -c 3 -s 1000".split()
+    env = os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "conf")}
+    stream = subprocess.run(command, env=env, capture_output=True, check=True).stdout
+    found = through_pipe(stream, f"{encoding}:8000:3" if kind == "raw" else "")
+    np.testing.assert_allclose(found, SAMPLES[:1000].ravel(), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("stream", "raw", "cause"),
+    [
+        (pcm(SAMPLES), "", "give --raw"),
+        (wav_header() + pcm(SAMPLES), "s16le:16000:1", "begin with a file's header"),
+        (wav_header(channels=0), "", "neither plain"),
+        (b"", "s16be:16000:1", "no raw format"),
+        (b"", "s16le:16000:0", "no audio"),
+    ],
+    ids=["raw as WAV", "WAV as raw", "WAV of no channels", "unknown encoding", "no channels"],
+)
+def test_a_stream_in_another_format_than_stated_is_refused(stream, raw, cause):
+    with pytest.raises(TractdError, match=cause):
+        through_pipe(stream, raw)
+
+
+def test_a_busy_alsa_microphone_is_named_with_its_holder(tmp_path, monkeypatch):
+    files = {
+        "asound/cards": " 1 [Device         ]: USB-Audio - USB Audio Device\n    C-Media at usb-0000:00:14.0-2\n",
+        "asound/card1/pcm0c/info": "card: 1\ndevice: 0\nsubdevice: 0\nid: USB Audio\nname: USB Audio\n",
+        "asound/card1/pcm0c/sub0/status": "state: RUNNING\nowner_pid   : 4321\ntrigger_time: 12.5\n",
+        "asound/card1/pcm1c/sub0/status": "closed\n",
+        "4321/comm": "pipewire\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(alsa, "PROC", tmp_path)
+    monkeypatch.setattr(microphone, "devices", list)
+    for wanted in ("usb", "hw:1,0", "USB Audio Device: USB Audio (hw:1,0)"):
+        with pytest.raises(TractdError, match="is busy: pipewire holds it"):
+            microphone.find_device(wanted)
+    with pytest.raises(TractdError, match="no input device"):
+        microphone.find_device("hw:1,1")
 
 
 def losses(true_times, stamps, delays):

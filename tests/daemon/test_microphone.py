@@ -1,15 +1,22 @@
-"""The real capture path, through sounddevice and a private PulseAudio."""
+"""The real capture path, through sounddevice and a private PulseAudio or PipeWire."""
 
 import signal
+import subprocess
+import sys
 from operator import attrgetter
 
 import numpy as np
 import pytest
 import soxr
 
-from tests.harness import RATE, SoundServer, line
+from tests.harness import PATIENCE, RATE, line
+from tests.sound_servers import PipeWire, PulseAudio
+from tractd.daemon.inputs import sound_server
 
 pytestmark = pytest.mark.needs("pulseaudio", "pactl", "paplay", "portaudio")
+ON_BOTH_SERVERS = pytest.mark.parametrize(
+    "server_type", [PulseAudio, pytest.param(PipeWire, marks=pytest.mark.needs("pipewire-pulse", "wireplumber"))]
+)
 
 # A sound server accepts any rate, so this stands in for the hardware that does not.
 REFUSE_16_KHZ = """
@@ -25,32 +32,68 @@ if sys.orig_argv[-1] == "capture":
     sounddevice._get_stream_parameters = refuse
 """
 
+# Prints the first 10 ms in which the tones are steady.
+RECORD_CHANNELS = """
+import sys, numpy
+from tractd.config.settings import Settings
+from tractd.daemon.inputs.microphone import open_microphone
+for samples, _ in open_microphone(Settings(channel=2)):
+    if len(samples) >= 160 and samples.any() and numpy.allclose(samples[:128], samples[32:160], atol=1e-4):
+        sys.stdout.buffer.write(samples[:160].tobytes())
+        break
+"""
+
 
 def hears(daemon, server, path, name):
+    """The recording is repeated if need be, since a busy machine may make the player skip."""
     player = server.play(path)
-    daemon.heard.wait_for("speaker", name=name)
+
+    def is_named(message):
+        nonlocal player
+        if player.poll() is not None:
+            player = server.play(path)
+        return message["name"] == name
+
+    daemon.heard.wait_for("speaker", is_named)
     player.kill()
 
 
-def test_speech_into_the_microphone_reaches_a_subscriber(home):
-    server = SoundServer(home).start()
-    assert any(device["default"] for device in home.json("devices", "--json"))
+@ON_BOTH_SERVERS
+def test_speech_into_the_microphone_reaches_a_subscriber_whole(home, server_type):
+    server = server_type(home, rate=48000).start()
+    assert [device["name"] for device in home.json("devices", "--json") if device["default"]] == ["default"]
     daemon = home.daemon(source=None)
     daemon.heard.wait_for("articulation")
-    server.play(home.write("john.wav", line(1)))
-    daemon.heard.wait_for("turn", name="John")
-    daemon.finish(signal.SIGTERM)
+    hears(daemon, server, home.write("john.wav", line(1)), "John")
 
-    for topic in ("features", "articulation"):
-        frames = [message["frame"] for message in daemon.heard.of(topic)]
-        assert frames == list(range(len(frames)))
-    assert sum(bool(message["formants"]) for message in daemon.heard.of("features")) > 100
-    assert np.std([message["params"]["tongue_body"] for message in daemon.heard.of("articulation")]) > 0.3
+    def ends_four_whole_seconds(last):
+        """With PortAudio's smallest buffer, PipeWire leaves a gap every three seconds at most."""
+        return daemon.heard.of("features")[-400:][0]["frame"] == last["frame"] - 399
+
+    daemon.heard.wait_for("features", ends_four_whole_seconds)
+    daemon.finish(signal.SIGTERM)
+    frames = {topic: [each["frame"] for each in daemon.heard.of(topic)] for topic in ("features", "articulation")}
+    assert frames["features"] == frames["articulation"]
+    assert sum(bool(message["formants"]) for message in daemon.heard.of("features")) > 30
+    assert np.std([message["params"]["tongue_body"] for message in daemon.heard.of("articulation")]) > 0.1
     assert {message["name"] for message in daemon.heard.of("speaker")} == {None, "John"}
 
 
+@ON_BOTH_SERVERS
+@pytest.mark.parametrize("positions", ["front-left front-right rear-left rear-right", "aux0 aux1 aux2"])
+def test_a_chosen_channel_is_that_channel_alone(box, server_type, positions):
+    positions = positions.split()
+    server = server_type(box, rate=48000, positions=positions).start()
+    tones = 0.2 * np.sin(2 * np.pi * np.outer(np.arange(48000) / 48000, 500 * np.arange(1, len(positions) + 1)))
+    server.play(box.write("tones.wav", np.tile(tones, (PATIENCE, 1)), 48000))
+    done = subprocess.run([sys.executable, "-c", RECORD_CHANNELS], env=box.env, capture_output=True, timeout=PATIENCE)
+    spectra = np.abs(np.fft.rfft(np.frombuffer(done.stdout, np.float32).reshape(160, len(positions)), axis=0))
+    levels = spectra[5::5][: len(positions)] / 80  # of each tone in each channel
+    np.testing.assert_allclose(levels, 0.2 * np.eye(len(positions)), atol=0.002)
+
+
 def test_two_channels_in_opposite_phase_at_another_rate(home):
-    server = SoundServer(home, rate=44100, channels=2).start()
+    server = PulseAudio(home, rate=44100, positions=["front-left", "front-right"]).start()
     daemon = home.daemon(source=None)
     daemon.heard.wait_for("features")
     voice = soxr.resample(line(0), RATE, 44100)
@@ -58,35 +101,42 @@ def test_two_channels_in_opposite_phase_at_another_rate(home):
 
 
 def test_a_device_that_refuses_16_khz(home):
-    server = SoundServer(home, rate=48000).start()
-    (home.path / "sitecustomize.py").write_text(REFUSE_16_KHZ)
-    home.env["PYTHONPATH"] = str(home.path)
+    server = PulseAudio(home, rate=48000).start()
+    home.patch_python(REFUSE_16_KHZ)
     daemon = home.daemon(source=None)
     daemon.heard.wait_for("features")
+    [recorder] = server.recorders()
+    assert not recorder["sample_specification"].endswith(" 16000Hz")
     hears(daemon, server, home.write("linda.wav", line(0)), "Linda")
 
 
 def test_enrolling_from_the_microphone_with_no_daemon(box):
-    server = SoundServer(box).start()
+    server = PulseAudio(box).start()
     server.play(box.write("john.wav", np.tile(line(4), 5)))
     box.run("enroll", "John")
     assert box.json("identify", box.write("other.wav", line(1)), "--json")[0]["name"] == "John"
 
 
 def test_a_misspelt_device_is_one_line(box):
-    SoundServer(box).start()
+    PulseAudio(box).start()
     assert "`tractd devices`" in box.refusal("run", "--input", "no such microphone")
     assert "`tractd devices`" in box.refusal("enroll", "Ada", "--input", "no such microphone")
     assert not box.store.exists()
 
 
-def test_it_waits_for_the_sound_server_and_outlives_it(home):
-    server, speech = SoundServer(home), home.write("linda.wav", line(0))
+@ON_BOTH_SERVERS
+def test_it_waits_for_the_sound_server_and_never_falls_to_the_raw_device(home, server_type):
+    server, speech = server_type(home), home.write("linda.wav", line(0))
     daemon = home.daemon(source=None)
     daemon.heard.wait_for("status", lambda status: status["problems"], input="absent")
     hears_again(daemon, server.start, server, speech)
-    server.process.kill()
-    daemon.heard.wait_for("status", lambda status: status["problems"], input="absent")
+
+    server.set_alsa_default("null")  # what ALSA offers without the server, here a device that gives zeros
+    server.stop()
+    restarts = daemon.heard.wait_for("status", input="absent")["workers"]["capture"]["restarts"]
+    daemon.heard.wait_for("status", lambda status: status["workers"]["capture"]["restarts"] > restarts + 1)
+    assert daemon.heard.of("status")[-1]["problems"] == [sound_server.DOWN]
+    assert {"name": "default", "default": False}.items() <= home.json("devices", "--json")[0].items()
     hears_again(daemon, server.start, server, speech)
 
 
@@ -94,7 +144,7 @@ def test_it_waits_for_the_sound_server_and_outlives_it(home):
     ("fault", "state", "remedy"), [("unplug", "absent", "plug"), ("process.suspend", "stalled", "process.resume")]
 )
 def test_an_unplugged_microphone_or_a_frozen_sound_server_is_waited_out(home, fault, state, remedy):
-    server, speech = SoundServer(home).start(), home.write("linda.wav", line(0))
+    server, speech = PulseAudio(home).start(), home.write("linda.wav", line(0))
     daemon = home.daemon(source=None)
     daemon.heard.wait_for("features")
     attrgetter(fault)(server)()

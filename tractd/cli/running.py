@@ -18,6 +18,9 @@ def run(
     source: Annotated[
         str | None, typer.Option("--input", metavar="SOURCE", help="A device, a file, or - for WAV on standard input.")
     ] = None,
+    raw: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="Read raw samples on standard input, such as s16le:44100:2.")
+    ] = None,
     endpoint: Annotated[str | None, typer.Option(metavar="URL", help="ipc://PATH or tcp://ADDRESS:PORT.")] = None,
     no_adapt: NoAdapt = False,
     speaker: SpeakerName = None,
@@ -41,12 +44,14 @@ def run(
     if source and (Path(source).is_fifo() or source == "/dev/stdin"):
         os.dup2(os.open(source, os.O_RDONLY), 0)
         source = "-"
+    if raw and (source := source or "-") != "-":
+        raise TractdError("--raw is for a pipe; give the samples on standard input, and leave out --input")
     if source == "-" and os.isatty(0):
         raise TractdError("standard input is a terminal; pipe a WAV stream into it, or leave out --input")
     start_logging(quiet)
     terminal.explain_first_start()
     flags = {"input": source, "endpoint": endpoint, "speaker": speaker, "channel": channel, "reference": reference}
-    supervisor.run(partial(load_settings, adapt=False if no_adapt else None, **flags), wait)
+    supervisor.run(partial(load_settings, raw=raw, adapt=False if no_adapt else None, **flags), wait)
 
 
 def listen(

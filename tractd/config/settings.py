@@ -26,6 +26,7 @@ PublicKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     input: str = ""
+    raw: Annotated[str, Meta(pattern=r"^([\w-]+:\d+:\d+|)$")] = ""
     channel: Annotated[int, Meta(ge=0, le=64)] = 0
     buffer_ms: Annotated[int, Meta(ge=0, le=1000)] = 0
     endpoint: Annotated[str, Meta(pattern=r"^(ipc://[^@*].*|tcp://.+:\d+|)$")] = ""
@@ -71,6 +72,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 EXPECTED = {  # where msgspec's own words would not help
+    "raw": "expected ENCODING:RATE:CHANNELS, such as s16le:44100:2",
     "endpoint": "expected ipc://PATH or tcp://ADDRESS:PORT",
     "allowed_keys": "expected a list of 40-character public keys from `tractd keys`",
     "method": "expected default, paper-index or paper-distance",

@@ -14,23 +14,9 @@ Role: TypeAlias = Literal["capture", "mapper", "identifier"]
 ASSIGNMENT_VARIABLE = "_TRACTD_ASSIGNMENT"  # not an argument, which every user could read
 FROZEN_SECONDS = 3.0  # a worker that has not reported for this long is killed
 COMPILING_SECONDS = 120.0  # unless this is the very first start, perhaps on a small board
+DRAIN_SECONDS = 10.0  # after a signal, the longest wait for queued frames to be published
 EXIT_FATAL = 3  # trying again cannot help
 EXIT_INPUT_LOST = 4
-EXIT_END_OF_INPUT = 5
-
-
-class PcmFormat(Struct):
-    rate: int
-    channels: int
-    width: int  # bytes in a sample
-    floating: bool
-
-
-class InputPosition(Struct):
-    """Where a new capture process takes up a file or a pipe."""
-
-    seconds: float = 0.0
-    pcm: PcmFormat | None = None
 
 
 class Assignment(Struct):
@@ -40,7 +26,6 @@ class Assignment(Struct):
     supervisor: int
     settings: Settings
     stream: str  # later streams sort after earlier ones
-    position: InputPosition
 
 
 class Private(Struct, tag=True, array_like=True, gc=False):
@@ -54,6 +39,7 @@ class Block(Private):
     last: bool = False
     samples: bytes = b""  # float32, all since the last block; only for an identifier that has an embedder
     first_sample: int = 0  # its index in the stream
+    learn: bool = False  # whether learning was on all the while that this was heard
 
 
 class Decisions(Private):
@@ -87,11 +73,11 @@ class Heartbeat(Struct, tag=True):
     problem: str | None = None
     if_frozen: str | None = None  # what is wrong if no other heartbeat follows
     input: InputState | None = None
-    position: InputPosition | None = None
     dropped: int = 0  # since the last heartbeat
     latency_ms: float | None = None
     leaving: bool = False  # its exit status will say what to make of the problem
     finished: str | None = None  # a stream of which it has passed on everything
+    input_ended: bool = False
 
 
 Report: TypeAlias = Heartbeat | Learn | SaveStatistics

@@ -1,10 +1,11 @@
 """Typed requests on the daemon's private control socket."""
 
 import time
+from typing import Annotated
 
 import msgspec
 import zmq
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from tractd.config.settings import Settings
 from tractd.config.sockets import DaemonSockets, is_served
@@ -29,6 +30,12 @@ class Override(Struct, tag=True):
     adapt: bool | UnsetType = UNSET
 
 
+class HoldLearning(Struct, tag=True):
+    """Learn nothing from what is heard in the next seconds. Unlike a pause, this lapses unless it is renewed."""
+
+    seconds: Annotated[float, Meta(ge=0, le=30)]
+
+
 class Reply(Struct):
     error: str | None = None
     status: Status | None = None
@@ -51,6 +58,9 @@ class Control:
 
     def override(self, override: Override) -> None:
         self.ask(override, ANSWER_SECONDS)
+
+    def hold_learning(self, seconds: float) -> None:
+        self.ask(HoldLearning(seconds), ANSWER_SECONDS)
 
     def ask(self, request: Struct, seconds: float) -> Reply:
         sockets = self._find_daemon()

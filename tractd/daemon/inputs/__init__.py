@@ -11,6 +11,9 @@ from tractd.protocol.messages import InputState
 WAIT_SECONDS = 0.2  # a source yields at least this often, with no samples if need be
 STALLED_SECONDS = 1.5
 
+GONE = "the microphone has gone; plug it in again"
+NO_AUDIO = "the microphone sends no audio; restart the sound server"
+
 
 class Chunk(NamedTuple):
     samples: np.ndarray  # (samples, channels), in any type that the conditioner takes

@@ -8,7 +8,7 @@ import numpy as np
 
 from tractd.config.settings import Settings
 from tractd.config.sockets import DaemonSockets
-from tractd.daemon.inputs.microphone import Microphone
+from tractd.daemon.inputs.microphone import open_microphone
 from tractd.daemon.inputs.tap import tapped_audio
 from tractd.dsp.conditioner import Conditioner
 from tractd.dsp.frames import FRAMES_PER_SECOND, RATE
@@ -80,6 +80,6 @@ def _live_audio(settings: Settings) -> Generator[np.ndarray, None, None]:
     elif settings.source != "device":
         raise TractdError("the input setting names no microphone; give files, or clear it")
     else:
-        microphone = Microphone(settings)
+        microphone = open_microphone(settings)
         conditioner = Conditioner(microphone.rate, microphone.channels, settings.channel_index)
         yield from (conditioner.push(chunk.samples) for chunk in microphone if len(chunk.samples))

@@ -25,13 +25,12 @@ from tractd.errors import TractdError
 from tractd.names import clean_name, same_name
 from tractd.profiles import store_requests
 from tractd.profiles.store import Store
-from tractd.protocol.control import MOST_REQUEST_BYTES, AskStatus, Override, Reply
+from tractd.protocol.control import MOST_REQUEST_BYTES, AskStatus, HoldLearning, Override, Reply
 from tractd.protocol.messages import VERSION, Status
 
 TICK_MS = 250  # a worker's death wakes the loop at once; this is for the frozen ones
-DRAIN_SECONDS = 2.0  # after a signal
-BACKLOG_SECONDS = 60.0  # after the end of a fast pipe
-EXIT_SECONDS = 1.5
+EXIT_SECONDS = 10.0  # for the workers to hand over their learning; a frozen one is killed sooner
+SUBSCRIBERS_SECONDS = 10.0  # for a subscriber to take the rest of a fast pipe's messages
 
 
 def run(read_settings: Callable[[], Settings], wait_for_device: bool = False) -> None:
@@ -80,11 +79,8 @@ class Supervisor:
         pool = self._pool
         try:
             pool.supervise()
-            while not (self._must_stop() or pool.input_ended):
+            while not (self._must_stop() or pool.has_finished_input()):
                 self._serve(TICK_MS)
-                if pool.any_exited():
-                    self._take_reports(wait_ms=20)  # its last report may still be on its way
-                pool.supervise()
                 if signal.SIGHUP in self._signals:
                     self._reload()
                 if signal.SIGTSTP in self._signals:
@@ -92,10 +88,10 @@ class Supervisor:
                     pool.suspend()
                 self._report()
             system.notify("STOPPING=1")
-            if pool.input_ended:
-                self._serve_until(lambda: pool.has_drained() or self._must_stop(), BACKLOG_SECONDS)
+            if not self._must_stop():
+                self._publisher.linger_seconds = SUBSCRIBERS_SECONDS
             pool.stop_input()
-            self._serve_until(pool.has_drained, DRAIN_SECONDS)
+            self._serve_until(pool.has_drained, wire.DRAIN_SECONDS)
         finally:
             pool.ask_all_to_stop()
             self._serve_until(pool.all_exited, EXIT_SECONDS)
@@ -107,14 +103,9 @@ class Supervisor:
         return bool(self._signals & {signal.SIGINT, signal.SIGTERM})
 
     def _serve_until(self, condition: Callable[[], bool], seconds: float) -> None:
-        """The condition is looked at again once late reports are in."""
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            if condition():
-                self._take_reports(wait_ms=20)
-                if condition():
-                    return
-            self._serve(50)
+        while not condition() and time.monotonic() < deadline:
+            self._serve(TICK_MS)
 
     def _serve(self, wait_ms: int) -> None:
         ready = dict(self._poller.poll(wait_ms))
@@ -125,10 +116,10 @@ class Supervisor:
             *reply_to, body = self._control.recv_multipart()
             self._answer(reply_to, body)
         self._answer_changes()
+        self._pool.supervise()
 
-    def _take_reports(self, wait_ms: int = 0) -> None:
-        deadline = time.monotonic() + wait_ms / 1000
-        while self._reports.poll(max(0, round(1000 * (deadline - time.monotonic())))):
+    def _take_reports(self) -> None:
+        while self._reports.poll(0):
             match report := _decode_report(self._reports.recv()):
                 case wire.Heartbeat():
                     self._pool.record(report)
@@ -142,6 +133,10 @@ class Supervisor:
                     self._reply(reply_to, Reply(status=self._status()))
                 case Override():
                     self._override(request)
+                    self._reply(reply_to, Reply())
+                case HoldLearning(seconds):
+                    shared = self._pool.shared
+                    shared.held_until = max(shared.held_until, time.monotonic() + seconds)
                     self._reply(reply_to, Reply())
                 case _:
                     self._writer.submit(request, reply_to)
@@ -205,7 +200,7 @@ class Supervisor:
         problems = dict.fromkeys(filter(None, [*pool.problems(), self._writer.problem, self._bad_reload]))
         return Status(
             VERSION, time.time(), pool.input, pool.dropped, self._latency_ms, pool.workers(), list(problems),
-            pool.settings.adapt, pool.settings.speaker or None, self._publisher.endpoint, self._paused,
+            pool.shared.learning, pool.settings.speaker or None, self._publisher.endpoint, self._paused,
         )  # fmt: skip
 
     def _report(self) -> None:
@@ -223,4 +218,4 @@ class Supervisor:
 
 
 _decode_report = msgspec.msgpack.Decoder(wire.Report).decode
-_decode_request = msgspec.msgpack.Decoder(store_requests.Change | AskStatus | Override).decode
+_decode_request = msgspec.msgpack.Decoder(store_requests.Change | AskStatus | Override | HoldLearning).decode

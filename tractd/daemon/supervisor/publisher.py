@@ -18,7 +18,6 @@ from tractd.protocol.messages import Message
 
 QUEUED_MESSAGES = 10_000  # 47 s for each subscriber; a slower one loses the newest and holds up nobody
 LONGEST_SUBSCRIPTION_BYTES = 4096
-LINGER_MS = 1000
 ZERO_COPY_RECEIVE = 10  # libzmq's ZMQ_ZERO_COPY_RECV, which pyzmq names only in draft builds
 
 
@@ -43,6 +42,7 @@ class Publisher:
     def __init__(self, settings: Settings, sockets: DaemonSockets) -> None:
         check_endpoint(settings)
         self.endpoint = public_endpoint(settings)
+        self.linger_seconds = 1.0  # how long `close` waits for a subscriber that is behind
         self._context = zmq.Context()
         self._context.set(ZERO_COPY_RECEIVE, 0)  # or each message queued for a stalled subscriber pins an 8 kB buffer
         self._cleanup = ExitStack()
@@ -72,7 +72,7 @@ class Publisher:
         self._thread.join()
         while self._outbox.poll(50):
             self._public.send_multipart(self._outbox.recv_multipart())
-        self._public.close(LINGER_MS)
+        self._public.close(round(1000 * self.linger_seconds))
         for socket in (self._outbox, self._own, self._steering):
             socket.close(0)
         self._cleanup.close()

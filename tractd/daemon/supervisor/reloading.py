@@ -21,8 +21,8 @@ def check_reload(new: Settings, old: Settings) -> None:
     fixed = [key for key in FIXED if key in changed]
     if "input" in changed and {new.source, old.source} != {"device"}:
         fixed.append("input")
-    if "channel" in changed and new.source != "device":
-        fixed.append("channel")
+    if new.source != "device":
+        fixed += [key for key in ("channel", "raw") if key in changed]
     if fixed:
         raise TractdError(f"{fixed[0]} cannot change while the daemon runs; restart it")
     check_models(new, old)

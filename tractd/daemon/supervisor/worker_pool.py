@@ -13,12 +13,14 @@ from tractd.config.settings import Settings
 from tractd.config.sockets import DaemonSockets
 from tractd.daemon import wire
 from tractd.daemon.log import log
+from tractd.daemon.shared_state import SharedState
 from tractd.daemon.supervisor.worker_process import WorkerProcess
 from tractd.errors import TractdError
 from tractd.protocol.messages import InputState, Worker
 
 RETRY_INPUT_SECONDS = 2.0  # each try is a new process, the only way to a fresh list of devices
 
+STAGES: tuple[wire.Role, ...] = ("mapper", "identifier")
 RESTART_FOR: dict[wire.Role, set[str]] = {
     "capture": {"input", "channel", "buffer_ms"},
     "mapper": {"reference"},
@@ -32,15 +34,16 @@ class WorkerPool:
         self.input: InputState = "starting"
         self.dropped = 0
         self.latency_ms: float | None = None
-        self.input_ended = False
+        self._stopping = False
         self._workers = {role: WorkerProcess(role) for role in RESTART_FOR}
         self._capture = self._workers["capture"]
         self._problems: dict[wire.Role, str | None] = {}
-        self._position = wire.InputPosition()
+        self.shared = SharedState.create(sockets.folder)
+        self.shared.adapt = settings.adapt
         self._run_id = secrets.token_hex(3)
         self._has_listened = wait_for_device  # from then on, trouble with the input is waited out
-        self._inboxes = [context.socket(zmq.PUSH) for _ in range(2)]
-        for inbox, role in zip(self._inboxes, ("mapper", "identifier"), strict=True):
+        self._inboxes = [context.socket(zmq.PUSH) for _ in STAGES]
+        for inbox, role in zip(self._inboxes, STAGES, strict=True):
             inbox.linger = 0
             inbox.connect(sockets.inbox(role))
 
@@ -59,10 +62,8 @@ class WorkerPool:
         self.dropped += heartbeat.dropped
         if heartbeat.latency_ms is not None:
             self.latency_ms = max(self.latency_ms or 0, round(heartbeat.latency_ms, 1))
-        self._position = heartbeat.position or self._position
-        if not heartbeat.leaving and (
-            heartbeat.input or worker is not self._capture
-        ):  # a new capture knows nothing yet
+        knows_its_state = heartbeat.input or worker is not self._capture
+        if knows_its_state and not heartbeat.leaving:
             self._problems[heartbeat.role] = heartbeat.problem
             self.input = heartbeat.input or self.input
             self._has_listened |= heartbeat.input in ("listening", "silent")
@@ -77,15 +78,12 @@ class WorkerPool:
     def apply(self, settings: Settings) -> None:
         """Put new settings in force, restarting only the workers that cannot do without."""
         changed = settings.changed_from(self.settings)
-        self.settings = settings
+        self.settings, self.shared.adapt = settings, settings.adapt
         self.tell_stages(wire.Apply(settings))
         for role, worker in self._workers.items():
             if changed & RESTART_FOR[role]:
                 worker.replacing, worker.start_at = True, 0.0
                 worker.signal(signal.SIGTERM)
-
-    def any_exited(self) -> bool:
-        return any(worker.has_exited() for worker in self._running())
 
     def supervise(self) -> None:
         """Reap the workers that have exited or frozen, and start those that are due."""
@@ -93,8 +91,11 @@ class WorkerPool:
             if worker.has_exited() or worker.is_frozen():
                 self._handle_exit(worker)
         for worker in self._workers.values():
-            if not (worker.process or self.input_ended) and time.monotonic() >= worker.start_at:
+            if not (worker.process or self._stopping) and time.monotonic() >= worker.start_at:
                 self._start(worker)
+        for role in STAGES:
+            worker = self._workers[role]
+            self.shared.set_down(role, worker.crash_looping or (self._stopping and not worker.process))
 
     def suspend(self) -> None:
         """Ctrl-Z: stop listening, and stop this process too, until it is continued."""
@@ -105,23 +106,31 @@ class WorkerPool:
             worker.signal(signal.SIGCONT)
             worker.record(worker.state)
 
+    def has_finished_input(self) -> bool:
+        """Whether a file or pipe has ended, and all of it has been published."""
+        return self._capture.state.input_ended and self._stages_have_finished()
+
     def stop_input(self) -> None:
+        """From now on, no worker is started again."""
+        self._stopping = True
         self._capture.signal(signal.SIGTERM)
 
     def has_drained(self) -> bool:
-        """Whether capture has ended, and all that it sent has been published."""
-        if self._capture.process and not self._capture.has_exited():
-            return False
-        last = self._capture.state.finished
-        alive = [worker for worker in self._workers.values() if worker.process and not worker.has_exited()]
-        return not last or all(worker.state.finished == last for worker in alive)
+        """Whether capture has stopped, and all that it sent has been published."""
+        return not self._capture.process and self._stages_have_finished()
+
+    def _stages_have_finished(self) -> bool:
+        stream = self._capture.state.finished
+        expected = [self._workers[role] for role in STAGES if not self.shared.is_down(role)]
+        return not stream or all(worker.state.finished == stream for worker in expected)
 
     def ask_all_to_stop(self) -> None:
+        self._stopping = True
         for worker in self._running():
             worker.signal(signal.SIGTERM)
 
     def all_exited(self) -> bool:
-        return all(worker.has_exited() for worker in self._running())
+        return not self._running()
 
     def kill_all(self) -> None:
         for worker in self._running():
@@ -133,12 +142,12 @@ class WorkerPool:
     def _start(self, worker: WorkerProcess) -> None:
         stream = f"{self._run_id}-{worker.starts:07d}"
         reads_pipe = worker is self._capture and self.settings.source == "pipe"
-        assignment = wire.Assignment(worker.role, os.getpid(), self.settings, stream, self._position)
+        assignment = wire.Assignment(worker.role, os.getpid(), self.settings, stream)
         worker.start(assignment, None if reads_pipe else subprocess.DEVNULL)
 
     def _handle_exit(self, worker: WorkerProcess) -> None:
         frozen, status, state = not worker.has_exited(), worker.reap(), worker.state
-        if worker.replacing:
+        if worker.replacing or self._stopping:
             return
         if worker is self._capture and self._capture_ended(status, state.if_frozen if frozen else None):
             return
@@ -152,13 +161,11 @@ class WorkerPool:
     def _capture_ended(self, status: int, if_frozen: str | None) -> bool:
         """Deal with an end of capture that was no crash, or return False."""
         state = self._capture.state
-        if status == wire.EXIT_END_OF_INPUT:
-            self.input_ended = True
-        elif status == wire.EXIT_FATAL and (self._capture.starts == 1 or self.settings.source != "device"):
+        if status == wire.EXIT_FATAL and (self._capture.starts == 1 or self.settings.source != "device"):
             raise TractdError(state.problem)
-        elif status == wire.EXIT_INPUT_LOST and self.settings.input and not self._has_listened:
+        if status == wire.EXIT_INPUT_LOST and self.settings.input and not self._has_listened:
             raise TractdError(state.problem)  # more likely misspelt than unplugged
-        elif status in (wire.EXIT_INPUT_LOST, wire.EXIT_FATAL) or if_frozen:
+        if status in (wire.EXIT_INPUT_LOST, wire.EXIT_FATAL) or if_frozen:
             self.input = state.input or ("stalled" if if_frozen else "absent")
             self._problems["capture"] = if_frozen or state.problem
             self._capture.start_at = time.monotonic() + (0 if state.finished else RETRY_INPUT_SECONDS)

@@ -12,6 +12,7 @@ from tractd.system import SINGLE_THREADED
 
 STARTING_SECONDS = 20.0  # until its first heartbeat
 STEADY_SECONDS = 10.0  # a worker that lived this long was not in a crash loop
+LAST_REPORT_SECONDS = 2.0  # how long after its exit a worker's last reports may still be on their way
 FREE_RESTARTS = 2  # then each waits twice as long as the one before
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 30.0
@@ -26,6 +27,7 @@ class WorkerProcess:
         self.start_at = 0.0
         self.replacing = False  # it was asked to stop, to start again with new settings
         self._started_at = self._frozen_at = 0.0
+        self._exited_at: float | None = None
         self._crashes = 0
 
     @property
@@ -48,7 +50,7 @@ class WorkerProcess:
         self.process = subprocess.Popen(command, stdin=stdin, env=variables, process_group=0)
         self.starts += 1
         self.state = wire.Heartbeat(self.role, self.process.pid)
-        self.replacing = False
+        self.replacing, self._exited_at = False, None
         self._started_at = time.monotonic()
         self._frozen_at = self._started_at + STARTING_SECONDS
 
@@ -56,10 +58,14 @@ class WorkerProcess:
         self.state, self._frozen_at = heartbeat, time.monotonic() + heartbeat.timeout_seconds
 
     def is_frozen(self) -> bool:
-        return self.process is not None and time.monotonic() > self._frozen_at
+        return self.process is not None and time.monotonic() > self._frozen_at and self.process.poll() is None
 
     def has_exited(self) -> bool:
-        return self.process is not None and self.process.poll() is not None
+        """Whether it has ended, and all that it reported has been taken in."""
+        if not self.process or (status := self.process.poll()) is None:
+            return False
+        self._exited_at = self._exited_at or time.monotonic()
+        return status < 0 or self.state.leaving or time.monotonic() > self._exited_at + LAST_REPORT_SECONDS
 
     def reap(self) -> int:
         """Kill it if need be, and return its exit status."""

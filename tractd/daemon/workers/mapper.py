@@ -11,7 +11,7 @@ from tractd.daemon import wire
 from tractd.daemon.log import log
 from tractd.daemon.workers.adaptive_stage import LearningProcess
 from tractd.daemon.workers.worker import Worker
-from tractd.dsp.frames import FRAME, Frames
+from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
 from tractd.errors import TractdError
 from tractd.models.articulation import DELAY_FRAMES, Mapper
 from tractd.models.selection import Models
@@ -19,7 +19,8 @@ from tractd.names import resolve_name
 from tractd.protocol import encoding
 
 BACKLOG_FRAMES = 20  # only input that runs ahead of the clock comes in blocks this long
-WAIT_SECONDS = 0.5
+LIVE_BACKLOG_SECONDS = 5.0  # live input gets no further ahead, since that is more than a pipe holds
+LIVE_WAIT_SECONDS = 0.5
 
 
 def run(worker: Worker) -> None:
@@ -34,9 +35,9 @@ class MapperProcess(LearningProcess):
         models = Models(worker.settings)
         self._mapper = Mapper(models.reference)
         self._encode = encoding.ArticulationEncoder(models.reference)
-        self._waiting: deque[tuple[Frames, float]] = deque()
+        self._waiting: deque[tuple[Frames, wire.Block]] = deque()
         self._identified = -1  # the last frame that the identifier has heard
-        self._give_up_at: float | None = None
+        self._waiting_since: float | None = None  # for the identifier to get further
         self._ended: set[type] = set()
         super().__init__(worker, models, "mapper", self._mapper)
         self.apply(worker.settings)
@@ -44,27 +45,27 @@ class MapperProcess(LearningProcess):
             log.warning("the chosen speaker has no profile, so nothing learned is kept; check `tractd speakers`")
 
     def apply(self, settings: Settings) -> None:
-        self._mapper.adapt, self._mapper.speaker = settings.adapt, settings.speaker or None
+        self._mapper.speaker = settings.speaker or None
         if settings.speaker:
             with suppress(TractdError):  # a spelling that fits two people is neither
                 self._mapper.speaker = resolve_name(settings.speaker, self.profiles.names)
 
     def receive(self, order: wire.Block | wire.Decisions) -> None:
         if isinstance(order, wire.Decisions):
-            self._identified, self._give_up_at = order.heard, None
+            self._identified, self._waiting_since = order.heard, None
             for event in (event for pair in order.events for event in pair if event):
                 self._mapper.push_event(event)
         elif order.frames:
-            self._waiting.append((np.frombuffer(order.frames, FRAME), order.origin))
-        self.idle()
+            self._waiting.append((np.frombuffer(order.frames, FRAME), order))
         if order.last:
             self._ended.add(type(order))
-            if self._ended == {wire.Block, wire.Decisions}:
-                self.finish()
+        self.idle()
 
     def idle(self) -> None:
         while self._waiting and not self._must_wait(self._waiting[0][0]):
             self._map(*self._waiting.popleft())
+        if wire.Block in self._ended and (wire.Decisions in self._ended or self.worker.shared.identifier_down):
+            self.finish()
 
     def flush(self) -> None:
         while self._waiting:
@@ -75,11 +76,17 @@ class MapperProcess(LearningProcess):
     def _must_wait(self, frames: Frames) -> bool:
         if len(frames) < BACKLOG_FRAMES or frames["index"][-1] - DELAY_FRAMES < self._identified:
             return False
-        self._give_up_at = self._give_up_at or time.monotonic() + WAIT_SECONDS
-        return time.monotonic() < self._give_up_at
+        self._waiting_since = self._waiting_since or time.monotonic()
+        waited = time.monotonic() - self._waiting_since
+        backlog_seconds = (self._waiting[-1][0]["index"][-1] - frames["index"][0]) / FRAMES_PER_SECOND
+        is_live = wire.Block not in self._ended and backlog_seconds - waited < LIVE_BACKLOG_SECONDS
+        return not (self.worker.shared.identifier_down or (is_live and waited > LIVE_WAIT_SECONDS))
 
-    def _map(self, frames: Frames, origin: float) -> None:
+    def _map(self, frames: Frames, block: wire.Block) -> None:
+        self._mapper.adapt, origin = block.learn, block.origin
         messages = self._encode(self._mapper.push(frames), self.stream, origin)
         self.worker.publish(messages)
         state = self.worker.state
         state.latency_ms = max(state.latency_ms or 0, 1000 * (time.time() - origin - messages[-1].t))
+        if self.worker.heartbeat_is_due():  # a backlog takes a while
+            self.worker.heartbeat()

@@ -14,33 +14,44 @@ from tractd import system
 from tractd.config.sockets import DaemonSockets
 from tractd.daemon import wire
 from tractd.daemon.log import log, start_logging
+from tractd.daemon.shared_state import SharedState
 from tractd.errors import TractdError
 from tractd.protocol.messages import Message
 
 HEARTBEAT_SECONDS = 0.5
-LINGER_MS = 2000
+LINGER_MS = 5000  # for the supervisor, which is always reading
 QUEUED_BLOCKS = 500  # five seconds of live audio, which outlasts a worker's restart
-BLOCKING_MS = 6000  # long enough for a frozen worker to be replaced
+SEND_WAIT_MS = 100  # between heartbeats, while a queue is full
 
 
 class WorkerQueue:
-    """A queue to another worker.
+    """A queue to another worker. When it is full, a microphone's audio is dropped and a file or pipe waits.
 
-    A blocking one waits for room, so that nothing is dropped from a file or pipe. Once it has waited in vain it
-    drops like the other kind, until its reader is back, so that one dead worker never stops the rest.
+    It waits however slow its reader is, since the supervisor replaces a frozen one. It does not wait for one that
+    keeps crashing, so that one dead worker never stops the rest.
     """
 
-    def __init__(self, socket: zmq.Socket, blocking: bool) -> None:
-        self._socket, self._stuck = socket, False
-        socket.sndtimeo = BLOCKING_MS if blocking else 0
+    def __init__(self, worker: "Worker", reader: wire.Role) -> None:
+        self._worker, self._reader = worker, reader
+        self._socket = worker.connect(worker.sockets.inbox(reader))
+        self._socket.sndtimeo = 0 if worker.settings.source == "device" else SEND_WAIT_MS
 
     def send(self, order: wire.Order) -> bool:
-        try:
-            self._socket.send(msgspec.msgpack.encode(order), zmq.NOBLOCK if self._stuck else 0)
-            self._stuck = False
-        except zmq.Again:
-            self._stuck = True
-        return not self._stuck
+        """Whether it was queued."""
+        worker, message = self._worker, msgspec.msgpack.encode(order)
+        while True:
+            reader_is_down = worker.shared.is_down(self._reader)
+            try:
+                self._socket.send(message, zmq.NOBLOCK if reader_is_down else 0)
+                return True
+            except zmq.Again:
+                if reader_is_down or not self._socket.sndtimeo:
+                    return False
+            if worker.heartbeat_is_due():
+                worker.heartbeat()
+
+    def close(self, deliver_seconds: float) -> None:
+        self._socket.close(0 if self._worker.shared.is_down(self._reader) else round(1000 * deliver_seconds))
 
 
 class Worker:
@@ -48,14 +59,17 @@ class Worker:
         self.assignment = assignment
         self.settings = assignment.settings
         self.sockets = DaemonSockets(assignment.settings)
+        self.shared = SharedState.attach(self.sockets.folder)
         self.stopping = False
         self.state = wire.Heartbeat(assignment.role, os.getpid())  # goes out with the next heartbeat
         self._context = zmq.Context()
-        self._reports = self._connect(self.sockets.reports)
-        self._outbox = self._connect(self.sockets.outbox)
+        self._reports = self.connect(self.sockets.reports)
+        self._outbox = self.connect(self.sockets.outbox)
         self._encode = msgspec.json.Encoder().encode
         self._next_heartbeat = 0.0
-        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "stopping", True))
+        self._queues: list[WorkerQueue] = []
+        self._starting = True
+        signal.signal(signal.SIGTERM, self._stop)
 
     def socket(self, kind: int) -> zmq.Socket:
         socket = self._context.socket(kind)
@@ -64,7 +78,8 @@ class Worker:
         return socket
 
     def queue_to(self, role: wire.Role) -> WorkerQueue:
-        return WorkerQueue(self._connect(self.sockets.inbox(role)), blocking=self.settings.source != "device")
+        self._queues.append(WorkerQueue(self, role))
+        return self._queues[-1]
 
     def publish(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -78,24 +93,35 @@ class Worker:
         return time.monotonic() >= self._next_heartbeat
 
     def heartbeat(self, timeout_seconds: float = wire.FROZEN_SECONDS) -> None:
+        """A worker that is still starting asks for a longer timeout."""
         if os.getppid() != self.assignment.supervisor:
             os._exit(1)
         self.state.timeout_seconds = timeout_seconds
+        self._starting = timeout_seconds > wire.FROZEN_SECONDS and not self.state.leaving
         self.report(self.state)
         self.state.dropped, self.state.latency_ms = 0, None
         self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
 
-    def leave(self, status: int = 0) -> NoReturn:
+    def leave(self, status: int = 0, deliver_seconds: float = 0.5) -> NoReturn:
         """Deliver what is queued, and skip the interpreter's clean-up, which hangs on a frozen sound server."""
         self.state.leaving = True
-        self.heartbeat(timeout_seconds=wire.FROZEN_SECONDS + LINGER_MS / 1000)
+        self.heartbeat(timeout_seconds=deliver_seconds + LINGER_MS / 1000)
+        for queue in self._queues:
+            queue.close(deliver_seconds)
         self._context.destroy()
         os._exit(status)
 
-    def _connect(self, endpoint: str) -> zmq.Socket:
+    def connect(self, endpoint: str) -> zmq.Socket:
         socket = self.socket(zmq.PUSH)
         socket.connect(endpoint)
         return socket
+
+    def _stop(self, number: int, _frame: object) -> None:
+        """One that is still starting has nothing to save, and may be compiling for a long time yet."""
+        if self._starting:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        self.stopping = True
 
 
 def main() -> NoReturn:
