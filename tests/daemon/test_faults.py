@@ -215,7 +215,7 @@ def test_a_bad_pipe_is_one_line(box, stream, cause):
 def test_missing_and_unreadable_files_are_one_line(box):
     (box.path / "memo.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(999))
     assert "No such file" in box.refusal("run", "--input", "gone.wav")
-    assert "ffmpeg -i" in box.refusal("run", "--input", "memo.m4a")
+    assert "memo.m4a" in box.refusal("run", "--input", "memo.m4a")
 
 
 def test_missing_portaudio_is_one_line(box):

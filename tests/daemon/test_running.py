@@ -120,7 +120,7 @@ def test_the_speaker_can_be_chosen_by_hand(home):
     daemon.finish()
     assert {message["speaker"] for message in daemon.heard.of("articulation")} == {"Linda"}
     assert [turn["name"] for turn in daemon.heard.of("turn")] == ["John"]
-    assert "mapper" not in Store(home.store).profile("Linda").learned
+    assert "mapper" not in {learned.stage for learned in Store(home.store).profile("Linda").learning}
 
 
 def test_profiles_follow_a_change_of_model(home):

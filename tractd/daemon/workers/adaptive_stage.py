@@ -1,6 +1,7 @@
 """The receive loop that the mapper's and the identifier's processes share."""
 
 import time
+from contextlib import suppress
 
 import msgspec
 import zmq
@@ -9,8 +10,10 @@ from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.workers.profile_sync import ProfileSync
 from tractd.daemon.workers.worker import Worker
+from tractd.errors import TractdError
 from tractd.models.contracts import Learner
 from tractd.models.selection import Models
+from tractd.names import resolve_name
 from tractd.profiles.stages import stage_model
 from tractd.profiles.store_requests import Stage
 
@@ -30,7 +33,7 @@ class LearningProcess:
     def run(self) -> None:
         worker, decode = self.worker, msgspec.msgpack.Decoder(wire.Order).decode
         next_save = time.monotonic() + SAVE_SECONDS
-        self.apply(worker.settings)
+        self.apply(self.with_enrolled_spelling(worker.settings))
         worker.heartbeat()
         while not worker.stopping:
             if worker.heartbeat_is_due():
@@ -45,11 +48,11 @@ class LearningProcess:
             except zmq.Again:
                 order = None
             self.profiles.catch_up()
-            self._obey(order)
+            self._dispatch(order)
         self.flush()
         self.profiles.save()
 
-    def _obey(self, order: wire.Order | None) -> None:
+    def _dispatch(self, order: wire.Order | None) -> None:
         if isinstance(order, wire.Block | wire.Decisions):
             if order.stream > self.stream:
                 self.flush()
@@ -59,9 +62,16 @@ class LearningProcess:
         elif isinstance(order, wire.Refresh):
             self.profiles.refresh()
         elif isinstance(order, wire.Apply):
-            self.apply(order.settings)
+            self.apply(self.with_enrolled_spelling(order.settings))
         else:
             self.idle()
+
+    def with_enrolled_spelling(self, settings: Settings) -> Settings:
+        """The same, with the chosen speaker's name spelt as it was enrolled."""
+        if settings.speaker:
+            with suppress(TractdError):  # a spelling that fits two people is neither
+                return msgspec.structs.replace(settings, speaker=resolve_name(settings.speaker, self.profiles.names))
+        return settings
 
     def finish(self) -> None:
         """The stream's last block is in."""

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from contextlib import suppress
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from tractd.daemon.log import log
 from tractd.daemon.workers.adaptive_stage import LearningProcess
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
-from tractd.errors import TractdError
 from tractd.models.articulation import DELAY_FRAMES, Mapper
 from tractd.models.selection import Models
-from tractd.names import resolve_name
 from tractd.protocol import encoding
 
 BACKLOG_FRAMES = 20  # only input that runs ahead of the clock comes in blocks this long
@@ -40,15 +37,11 @@ class MapperProcess(LearningProcess):
         self._waiting_since: float | None = None  # for the identifier to get further
         self._ended: set[type] = set()
         super().__init__(worker, models, "mapper", self._mapper)
-        self.apply(worker.settings)
-        if worker.settings.speaker and self._mapper.speaker not in self.profiles.names:
+        if worker.settings.speaker and self.with_enrolled_spelling(worker.settings).speaker not in self.profiles.names:
             log.warning("the chosen speaker has no profile, so nothing learned is kept; check `tractd speakers`")
 
     def apply(self, settings: Settings) -> None:
         self._mapper.speaker = settings.speaker or None
-        if settings.speaker:
-            with suppress(TractdError):  # a spelling that fits two people is neither
-                self._mapper.speaker = resolve_name(settings.speaker, self.profiles.names)
 
     def receive(self, order: wire.Block | wire.Decisions) -> None:
         if isinstance(order, wire.Decisions):
