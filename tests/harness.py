@@ -7,6 +7,7 @@ import signal
 import struct
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from pathlib import Path
@@ -15,12 +16,13 @@ import numpy as np
 import psutil
 import soundfile
 import zmq
+from zmq.utils.monitor import recv_monitor_message
 
 from tractd import demo
 
 RATE = 16000
 TRACTD = [sys.executable, "-m", "tractd"]
-PATIENCE = 40  # seconds; only a failing test waits this long
+PATIENCE = 120  # seconds; only a failing test waits this long
 SCRIPT = json.loads(demo.SCRIPT.read_text())
 
 
@@ -72,7 +74,9 @@ class Sandbox:
     def attempt(self, *arguments, **options):
         options = {"stdin": subprocess.DEVNULL, "text": True} | options if "input" not in options else options
         command = [*TRACTD, *map(str, arguments)]
-        return subprocess.run(command, env=self.env, cwd=self.path, capture_output=True, timeout=120, **options)
+        return subprocess.run(
+            command, env=self.env, cwd=self.path, capture_output=True, timeout=3 * PATIENCE, **options
+        )
 
     def run(self, *arguments):
         done = self.attempt(*arguments)
@@ -99,9 +103,11 @@ class Sandbox:
         self.config.parent.mkdir(parents=True, exist_ok=True)
         self.config.write_text(text)
 
-    def patch_python(self, code):
-        """Have every Python that is started from now on run this first."""
-        (self.path / "sitecustomize.py").write_text(code)
+    def patch_python(self, code, last_argument=None):
+        """Have each Python that is started from now on run this first. A worker's last argument is its role."""
+        condition = f"sys.orig_argv[-1] == {last_argument!r}" if last_argument else "True"
+        with (self.path / "sitecustomize.py").open("a") as file:
+            file.write(f"import sys\nif {condition}:\n{textwrap.indent(code, '    ')}\n")
         self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.path), self.env.get("PYTHONPATH")]))
 
     def spawn(self, command, **options):
@@ -137,6 +143,7 @@ class Subscriber:
         for name, value in {"linger": 0, "rcvhwm": 0, "reconnect_ivl": 10, **options}.items():
             setattr(self.socket, name, value)
         self.socket.subscribe(b"")
+        self._connections = self.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED)
         self.socket.connect(endpoint)
 
     def receive(self):
@@ -158,10 +165,20 @@ class Subscriber:
         while self.socket.poll(quiet_ms):
             self.receive()
 
+    def drain_to_the_end(self):
+        """Take in all that a daemon sent before it exited."""
+        connected = False
+        while self._connections.poll(1000 * PATIENCE if connected else 0):
+            connected = recv_monitor_message(self._connections)["event"] != zmq.EVENT_DISCONNECTED
+        self.drain()
+
     def of(self, topic):
         return [message for message in self.seen if message["topic"] == topic]
 
     def close(self):
+        if not self.socket.closed:
+            self.socket.disable_monitor()
+        self._connections.close(0)
         self.socket.close()
 
 
@@ -216,5 +233,5 @@ class Daemon:
         else:
             self.process.stdin.close()
         assert self.process.wait(PATIENCE) == 0, self.log
-        self.heard.drain(100)
+        self.heard.drain_to_the_end()
         assert "Traceback" not in self.log

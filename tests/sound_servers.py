@@ -1,5 +1,6 @@
 """Private sound servers, each with a virtual microphone as its default source."""
 
+import contextlib
 import json
 import os
 import signal
@@ -57,9 +58,13 @@ class PulseAudio:
     def unplug(self):
         assert self.pactl("unload-module", "module-null-sink").returncode == 0
 
-    def play(self, path):
-        """Each of the file's channels into the same channel of the microphone."""
-        return self._spawn("paplay", "-d", "mic", self._channels[1].replace("channel_map", "--channel-map"), path)
+    @contextlib.contextmanager
+    def playing(self, path):
+        """Over and over, each of the file's channels into the same channel of the microphone."""
+        paplay = ["paplay", "-d", "mic", self._channels[1].replace("channel_map", "--channel-map"), path]
+        player = self._spawn("sh", "-c", 'while "$@"; do :; done', "sh", *paplay)
+        yield
+        os.killpg(player.pid, signal.SIGKILL)
 
     def recorders(self):
         return json.loads(self.pactl("--format=json", "list", "source-outputs").stdout)

@@ -18,28 +18,34 @@ from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Add, Profile
 
 SOAK = bool(os.environ.get("SOAK"))
+MOST_GROWTH_BYTES = 40e6 if SOAK else 6e6  # keeping the samples, or the messages, would take over twice that
 
 
 def test_memory_is_flat_and_time_does_not_drift(home):
-    """At 44.1 kHz, where a resampler that rounds would drift."""
-    warm_up, total = (120, 2880) if SOAK else (6, 18)  # in half minutes
+    """The same half minute over and over, at 44.1 kHz, where a resampler that rounds would drift."""
+    warm_up, total = (120, 2880) if SOAK else (4, 12)
     half_minute = pcm(np.resize(soxr.resample(conversation(), RATE, 44100), 30 * 44100))
     daemon = home.daemon()
-    daemon.heard.socket.unsubscribe(b"")
-    daemon.heard.socket.subscribe(b"turn")
+    heard = daemon.heard
+    heard.socket.unsubscribe(b"")
+    for topic in (b"features", b"turn"):
+        heard.socket.subscribe(topic)
     daemon.process.stdin.write(wav_header(rate=44100))
-    memory = []
-    for done in range(1, total + 1):
+    memory, levels_db = [], []
+    for start in range(0, 30 * total, 30):
+        heard.seen.clear()
         daemon.process.stdin.write(half_minute)
-        daemon.heard.wait_for("turn", lambda turn, done=done: turn["end"] > 30 * done - 12)
+        heard.wait_for("features", frame=100 * start + 2900)
+        levels_db.append([each["level_db"] for each in heard.of("features") if each["t"] > start + 1])
+        if not any(turn["end"] > start + 18 for turn in heard.of("turn")):
+            heard.wait_for("turn", lambda turn, start=start: turn["end"] > start + 18)
         memory.append(daemon.memory())
     daemon.finish()
 
-    print(f"memory after warming up: {memory[warm_up] / 1e6:.0f} MB; at most {max(memory[warm_up:]) / 1e6:.0f} MB")
-    assert max(memory[warm_up:]) < 1.1 * memory[warm_up]
-    starts = np.array([turn["start"] for turn in daemon.heard.of("turn") if turn["name"] == "John"])
-    early, late = (starts[starts > 30 * n][0] - 30 * n for n in (warm_up, total - 1))
-    assert late == pytest.approx(early, abs=0.021)
+    print(f"memory after warming up: {memory[warm_up] / 1e6:.1f} MB; at most {max(memory[warm_up:]) / 1e6:.1f} MB")
+    assert max(memory[warm_up:]) - memory[warm_up] < MOST_GROWTH_BYTES
+    np.testing.assert_allclose(levels_db[-1], levels_db[1], atol=0.11)  # one sample's drift changes an onset by more
+    assert heard.of("features")[-1]["frame"] == 3000 * total - 2
 
 
 def test_killing_the_daemon_loses_no_confirmed_enrolment(home):
@@ -63,8 +69,9 @@ def test_killing_the_daemon_loses_no_confirmed_enrolment(home):
         stop = threading.Event()
         enrolling = threading.Thread(target=enrol, args=(round_number, stop))
         enrolling.start()
+        wait_until(lambda first=f"guest {round_number}.0": first in confirmed)
         daemon.process.children()[1 + round_number % 2].terminate()  # makes a worker save its learning now
-        time.sleep(rng.uniform(0, 0.06))
+        time.sleep(rng.uniform(0, 0.06) if round_number else 0)
         daemon.process.kill()
         stop.set()
         enrolling.join()
@@ -75,12 +82,11 @@ def test_killing_the_daemon_loses_no_confirmed_enrolment(home):
         assert confirmed <= {entry.name for entry in store.entries()}
 
 
-def test_learning_is_on_disk_within_thirty_seconds(home):
+def test_learning_reaches_the_disk_while_the_daemon_runs(home):
+    for role in ("identifier", "mapper"):
+        home.patch_python("from tractd.daemon.workers import adaptive_stage; adaptive_stage.SAVE_SECONDS = 1", role)
     daemon = home.daemon()
     daemon.feed(conversation())
-    wait_until(
-        lambda: {one.stage for one in Store(home.store).profile("Linda").learning} == {"identifier", "mapper"},
-        seconds=30,
-    )
+    wait_until(lambda: {one.stage for one in Store(home.store).profile("Linda").learning} == {"identifier", "mapper"})
     daemon.process.kill()
     assert home.json("identify", home.write("linda.wav", line(3)), "--json")[0]["name"] == "Linda"

@@ -9,11 +9,18 @@ import psutil
 import pytest
 import zmq
 
-from tests.harness import RATE, conversation, line, wait_until, wav_header
+from tests.harness import PATIENCE, RATE, conversation, line, wait_until, wav_header
 from tractd.config.settings import load_settings
 from tractd.config.sockets import DaemonSockets
 
 OUTPUT = {"capture": "features", "mapper": "articulation", "identifier": "speaker"}
+
+FROZEN_ONLY_WHEN_TOLD = """
+import os
+from tractd.daemon.supervisor.worker_process import WorkerProcess
+is_frozen = WorkerProcess.is_frozen
+WorkerProcess.is_frozen = lambda worker: os.path.exists("judge") and is_frozen(worker)
+"""
 
 
 def restarted(role, count=1):
@@ -38,6 +45,7 @@ def test_each_killed_worker_comes_back(home):
     ("role", "other"), [("mapper", "speaker"), ("identifier", "articulation"), ("capture", "status")]
 )
 def test_a_frozen_worker_is_replaced_while_the_others_carry_on(home, role, other):
+    home.patch_python(FROZEN_ONLY_WHEN_TOLD, "-")
     daemon = home.daemon().play(line(0))
     daemon.heard.wait_for("articulation", speaker="Linda")
     worker = daemon.worker(role)
@@ -45,6 +53,7 @@ def test_a_frozen_worker_is_replaced_while_the_others_carry_on(home, role, other
     frozen_at = time.time()
     daemon.heard.wait_for(other, lambda message: message["time"] > frozen_at + 0.5)
     assert worker.is_running()
+    (home.path / "judge").touch()
     daemon.heard.wait_for("status", restarted(role))
     assert not worker.is_running()
     daemon.heard.wait_for(OUTPUT[role])
@@ -141,7 +150,7 @@ def test_malformed_requests_get_an_error(box):
     daemon.heard.wait_for("features")
     rng = np.random.default_rng(0)
     with zmq.Context.instance().socket(zmq.REQ) as control:
-        control.rcvtimeo = 20_000
+        control.rcvtimeo = 1000 * PATIENCE
         control.connect(DaemonSockets(load_settings()).control)
         for body in [
             b"",

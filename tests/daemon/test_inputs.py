@@ -3,6 +3,7 @@ import io
 import os
 import subprocess
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import soundfile
 from tests.harness import pcm, wav_header
 from tractd.daemon.inputs import alsa, microphone
 from tractd.daemon.inputs.losses import LossDetector
+from tractd.daemon.inputs.paced_file import PacedFile
 from tractd.daemon.inputs.pipe import open_pipe
 from tractd.daemon.shared_state import InputPosition
 from tractd.dsp.conditioner import INTEGER_SCALES
@@ -131,6 +133,15 @@ def test_a_busy_alsa_microphone_is_named_with_its_holder(tmp_path, monkeypatch):
             microphone.find_device(wanted)
     with pytest.raises(TractdError, match="no input device"):
         microphone.find_device("hw:1,1")
+
+
+def test_a_file_comes_no_faster_than_speech_and_is_taken_up_where_it_was_left(tmp_path):
+    soundfile.write(tmp_path / "talk.wav", SAMPLES[:4000], 16000, "FLOAT")
+    position, began = InputPosition(), time.monotonic()
+    first = next(iter(PacedFile(str(tmp_path / "talk.wav"), position)))
+    rest = list(PacedFile(str(tmp_path / "talk.wav"), position))
+    assert time.monotonic() - began >= 0.25
+    np.testing.assert_allclose(np.concatenate([chunk.samples for chunk in [first, *rest]]), SAMPLES[:4000], atol=1e-7)
 
 
 def losses(true_times, stamps, delays):

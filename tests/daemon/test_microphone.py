@@ -20,16 +20,14 @@ ON_BOTH_SERVERS = pytest.mark.parametrize(
 
 # A sound server accepts any rate, so this stands in for the hardware that does not.
 REFUSE_16_KHZ = """
-import sys
-if sys.orig_argv[-1] == "capture":
-    import sounddevice
-    ask = sounddevice._get_stream_parameters
-    def refuse(*arguments, **options):
-        answer = ask(*arguments, **options)
-        if answer[-1] == 16000:
-            raise sounddevice.PortAudioError("Invalid sample rate", -9997)
-        return answer
-    sounddevice._get_stream_parameters = refuse
+import sounddevice
+ask = sounddevice._get_stream_parameters
+def refuse(*arguments, **options):
+    answer = ask(*arguments, **options)
+    if answer[-1] == 16000:
+        raise sounddevice.PortAudioError("Invalid sample rate", -9997)
+    return answer
+sounddevice._get_stream_parameters = refuse
 """
 
 # Prints the first 10 ms in which the tones are steady.
@@ -45,17 +43,9 @@ for samples, _ in open_microphone(Settings(channel=2)):
 
 
 def hears(daemon, server, path, name):
-    """The recording is repeated if need be, since a busy machine may make the player skip."""
-    player = server.play(path)
-
-    def is_named(message):
-        nonlocal player
-        if player.poll() is not None:
-            player = server.play(path)
-        return message["name"] == name
-
-    daemon.heard.wait_for("speaker", is_named)
-    player.kill()
+    with server.playing(path):
+        daemon.heard.wait_for("speaker", name=name)
+        daemon.heard.wait_for("status", input="listening", problems=[])
 
 
 @ON_BOTH_SERVERS
@@ -85,8 +75,9 @@ def test_a_chosen_channel_is_that_channel_alone(box, server_type, positions):
     positions = positions.split()
     server = server_type(box, rate=48000, positions=positions).start()
     tones = 0.2 * np.sin(2 * np.pi * np.outer(np.arange(48000) / 48000, 500 * np.arange(1, len(positions) + 1)))
-    server.play(box.write("tones.wav", np.tile(tones, (PATIENCE, 1)), 48000))
-    done = subprocess.run([sys.executable, "-c", RECORD_CHANNELS], env=box.env, capture_output=True, timeout=PATIENCE)
+    with server.playing(box.write("tones.wav", np.tile(tones, (3, 1)), 48000)):
+        command = [sys.executable, "-c", RECORD_CHANNELS]
+        done = subprocess.run(command, env=box.env, stdout=subprocess.PIPE, timeout=PATIENCE, check=True)
     spectra = np.abs(np.fft.rfft(np.frombuffer(done.stdout, np.float32).reshape(160, len(positions)), axis=0))
     levels = spectra[5::5][: len(positions)] / 80  # of each tone in each channel
     np.testing.assert_allclose(levels, 0.2 * np.eye(len(positions)), atol=0.002)
@@ -102,7 +93,7 @@ def test_two_channels_in_opposite_phase_at_another_rate(home):
 
 def test_a_device_that_refuses_16_khz(home):
     server = PulseAudio(home, rate=48000).start()
-    home.patch_python(REFUSE_16_KHZ)
+    home.patch_python(REFUSE_16_KHZ, "capture")
     daemon = home.daemon(source=None)
     daemon.heard.wait_for("features")
     [recorder] = server.recorders()
@@ -112,8 +103,8 @@ def test_a_device_that_refuses_16_khz(home):
 
 def test_enrolling_from_the_microphone_with_no_daemon(box):
     server = PulseAudio(box).start()
-    server.play(box.write("john.wav", np.tile(line(4), 5)))
-    box.run("enroll", "John")
+    with server.playing(box.write("john.wav", line(4))):
+        box.run("enroll", "John")
     assert box.json("identify", box.write("other.wav", line(1)), "--json")[0]["name"] == "John"
 
 
@@ -158,4 +149,3 @@ def hears_again(daemon, remedy, server, speech):
     remedy()
     daemon.heard.wait_for("features", lambda message: message["stream"] not in old_streams)
     hears(daemon, server, speech, "Linda")
-    daemon.heard.wait_for("status", input="listening", problems=[])

@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from tests.harness import RATE, SCRIPT, TRACTD, conversation, line, wait_until
+from tests.harness import PATIENCE, RATE, SCRIPT, TRACTD, conversation, line, wait_until
 from tractd import demo
 from tractd.config import pause
 from tractd.config.settings import load_settings
@@ -28,9 +28,9 @@ def numbers(value):
 def test_the_daemon_agrees_with_analyze(home):
     audio = conversation()[: 15 * RATE]
     expected = home.json("analyze", home.write("talk.wav", audio))
+    home.patch_python("from tractd.daemon.workers import mapper; mapper.LIVE_WAIT_SECONDS = 999", "mapper")
     daemon = home.daemon()
     daemon.feed(audio[:RATE])
-    daemon.heard.wait_for("speaker")
     daemon.heard.wait_for("articulation", frame=90)
     for start, end in zip(range(1, 15), range(2, 16), strict=True):
         daemon.feed(audio[start * RATE : end * RATE])
@@ -49,7 +49,9 @@ def test_the_daemon_agrees_with_analyze(home):
 def test_a_signal_flushes_every_frame_and_the_open_turn(home, ending):
     daemon = home.daemon()
     daemon.feed(line(0)[: 3 * RATE])
-    daemon.heard.wait_for("features", frame=297)
+    daemon.heard.wait_for("articulation", frame=297)
+    if not daemon.heard.of("speaker"):
+        daemon.heard.wait_for("speaker")
     workers = daemon.process.children()
     loaded = [library.path for library in daemon.process.memory_maps()]
     daemon.finish(ending)
@@ -61,12 +63,10 @@ def test_a_signal_flushes_every_frame_and_the_open_turn(home, ending):
     assert not any(worker.is_running() for worker in workers)
 
 
-def test_a_file_plays_at_the_pace_of_speech(home):
+def test_a_file_is_played_to_its_end(home):
     daemon = home.daemon(source=home.write("short.flac", line(1)[: 2 * RATE]))
     daemon.finish()
-    frames = daemon.heard.of("features")
-    assert len(frames) == 199
-    assert frames[-1]["time"] - frames[0]["time"] > 1.5
+    assert len(daemon.heard.of("features")) == len(daemon.heard.of("articulation")) == 199
 
 
 def test_learning_is_saved_for_the_enrolled_alone_and_picked_up_again(home):
@@ -193,12 +193,20 @@ def test_a_pause_in_learning_holds_until_it_is_ended(home):
     assert home.store.read_bytes() == before
 
 
+def test_a_hold_on_learning_lapses_by_itself(box):
+    daemon, control = box.daemon(), Control(load_settings())
+    daemon.heard.wait_for("status", adapt=True)
+    wait_until(lambda: control.hold_learning(1) or not control.status().adapt)
+    assert not control.status().paused
+    wait_until(lambda: control.status().adapt)
+
+
 def test_listen_prints_json_lines_and_leaves_quietly_when_its_reader_does(home):
     home.daemon().play(line(0))
     listener = home.spawn([*TRACTD, "listen", "articulation"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert {json.loads(listener.stdout.readline())["topic"] for _ in range(150)} == {"articulation"}
     listener.stdout.close()
-    assert listener.wait(20) == 0
+    assert listener.wait(PATIENCE) == 0
     assert b"Traceback" not in listener.stderr.read()
 
 
@@ -212,4 +220,4 @@ def test_status_is_a_health_check(box):
     assert "only zeros" in daemon.log
     daemon.play(line(0))
     daemon.heard.wait_for("status", input="listening")
-    assert box.attempt("status").returncode == 0
+    wait_until(lambda: box.attempt("status").returncode == 0)

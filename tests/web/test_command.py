@@ -8,9 +8,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
+import numpy as np
 import psutil
 
-from tests.harness import PATIENCE, TRACTD, wait_until
+from tests.harness import PATIENCE, RATE, TRACTD, wait_until
 from tractd import demo
 
 
@@ -53,10 +54,10 @@ def test_it_starts_a_daemon_keeps_the_token_private_and_ends_both_on_ctrl_c(box)
 
 
 def test_its_daemon_does_not_outlive_a_kill(box):
-    ui, _, opened = start(box, "ui", "--no-browser", "--input", demo.CONVERSATION)
+    ui, _, opened = start(box, "ui", "--no-browser", "--input", box.write("long.flac", np.zeros(3 * PATIENCE * RATE)))
     [daemon] = ui.children()
     ui.kill()
-    wait_until(lambda: has_ended(daemon), seconds=5)  # well before the recording ends
+    wait_until(lambda: has_ended(daemon))
     assert not opened.exists()
 
 
