@@ -5,7 +5,6 @@ import threading
 import time
 
 import numpy as np
-import pytest
 import soxr
 
 from tests.harness import RATE, conversation, line, pcm, wait_until, wav_header

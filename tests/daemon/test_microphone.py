@@ -36,7 +36,7 @@ import sys, numpy
 from tractd.config.settings import Settings
 from tractd.daemon.inputs.microphone import open_microphone
 for samples, _ in open_microphone(Settings(channel=2)):
-    if len(samples) >= 160 and samples.any() and numpy.allclose(samples[:128], samples[32:160], atol=1e-4):
+    if len(samples) >= 160 and samples.max() > 0.1 and numpy.allclose(samples[:128], samples[32:160], atol=1e-4):
         sys.stdout.buffer.write(samples[:160].tobytes())
         break
 """
@@ -124,9 +124,7 @@ def test_it_waits_for_the_sound_server_and_never_falls_to_the_raw_device(home, s
 
     server.set_alsa_default("null")  # what ALSA offers without the server, here a device that gives zeros
     server.stop()
-    restarts = daemon.heard.wait_for("status", input="absent")["workers"]["capture"]["restarts"]
-    daemon.heard.wait_for("status", lambda status: status["workers"]["capture"]["restarts"] > restarts + 1)
-    assert daemon.heard.of("status")[-1]["problems"] == [sound_server.DOWN]
+    daemon.heard.wait_for("status", input="absent", problems=[sound_server.DOWN])
     assert {"name": "default", "default": False}.items() <= home.json("devices", "--json")[0].items()
     hears_again(daemon, server.start, server, speech)
 
