@@ -54,7 +54,7 @@ def settled(mapper, frames):
     """The params and std over the second half of one held sound."""
     result = mapper.push(frames)
     mapper.flush()
-    return result.params[len(frames) // 2 : -5].mean(axis=0), result.std[len(frames) // 2 : -5].mean(axis=0)
+    return result.params[len(frames) // 2 : -5, :7].mean(axis=0), result.std[len(frames) // 2 : -5, :7].mean(axis=0)
 
 
 def held(shape, size, seconds, pitch_hz=None):
@@ -96,7 +96,7 @@ def shapes_of(mapper, words):
     """Each word's params, with nothing carried from one word to the next."""
     result = {}
     for vowel, (frames, times) in words.items():
-        result[vowel] = mapper.push(frames).params[places(frames, times)].mean(axis=0)
+        result[vowel] = mapper.push(frames).params[places(frames, times), :7].mean(axis=0)
         mapper.flush()
     return result
 
@@ -112,7 +112,7 @@ def strangers(talkers, rng):
         shapes = defaultdict(list)
         for talker, words in talkers.items():
             order = [*rng.permutation(list(words)), *rng.permutation(list(words))]
-            params = Mapper(REFERENCE, adapt=adapt).push(joined(words[vowel][0] for vowel in order)).params
+            params = Mapper(REFERENCE, adapt=adapt).push(joined(words[vowel][0] for vowel in order)).params[:, :7]
             parts = np.split(params, np.cumsum([len(words[vowel][0]) for vowel in order])[:-1])
             for vowel, part in list(zip(order, parts, strict=True))[len(words) :]:
                 shapes[talker[0], vowel].append(part[places(*words[vowel])].mean(axis=0))

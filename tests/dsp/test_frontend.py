@@ -68,4 +68,6 @@ def test_every_field_is_sound_whatever_comes_in(seed):
     assert all(np.isnan(frames[name][~frames["voiced"]]).all() for name in VOICE_FIELDS)
     assert all(voiced[name].min() > 0 for name in ("f0", "formants", "spreads", "bandwidths"))
     assert (np.diff(voiced["formants"]) > 0).all() and voiced["formants"].max() < 8000
-    assert voiced["speech"].all() and frames["level_db"].min() >= -120
+    assert frames["level_db"].min() >= -120 and (np.abs(frames["second_part"] - 0.5) <= 0.5).all()
+    for name in ("phones", "phones_ahead", "phones_behind"):
+        np.testing.assert_allclose(frames[name].sum(axis=1), 1, atol=1e-5)

@@ -36,7 +36,7 @@ def test_nor_is_a_soft_vowel_held_straight_after_a_loud_one():
 def test_the_floor_follows_the_noise(levels_db):
     word = np.concatenate([np.zeros(48000), vowel(level_db=levels_db[1] + 15), np.zeros(16000)])
     frames = analysed(np.concatenate([noise(3, levels_db[0]), word + noise(4.5, levels_db[1])]))
-    assert frames["speech"][603:648].all()
+    assert frames["voiced"][603:648].all() and frames["speech"][612:640].all()
     assert not frames["speech"][:595].any() and not frames["speech"][660:].any()
 
 
@@ -49,7 +49,7 @@ def test_a_buzz_becomes_background_once_someone_talks_over_it():
 def test_a_consonant_after_a_vowel_is_speech_but_not_voiced():
     hiss = np.diff(noise(0.2, -30))
     frames = analysed(np.concatenate([noise(1, -70), vowel(), hiss, noise(1, -70)]))
-    assert frames["speech"][103:168].all() and not frames["voiced"][153:].any() and not frames["speech"][180:].any()
+    assert frames["speech"][107:168].all() and not frames["voiced"][153:].any() and not frames["speech"][180:].any()
 
 
 def test_cracks_in_a_held_vowel_do_not_add_up_to_background():

@@ -66,10 +66,13 @@ class Analysis:
     formants: np.ndarray  # (frames, 4) in Hz
     bandwidths: np.ndarray
     amplitudes: np.ndarray
+    sibilant_peak: np.ndarray  # Hz, in fricatives
+    sibilant_centroid: np.ndarray
     state: np.ndarray  # "tracked", "held" or "rest"
     params: dict[str, np.ndarray]
     std: dict[str, np.ndarray]
     measures: dict[str, np.ndarray]  # mm; empty with a user's own reference
+    visemes: dict[str, np.ndarray]
     mouth_open: np.ndarray
     turns: list[TimedTurn]
     about: dict[str, Any]  # the versions and settings that made it

@@ -23,8 +23,8 @@ FULLY_SHAPED = 0.25  # the `mouth_open` from which a vowel shows in full, so tha
 def blend_shapes(message: Articulation | None, gain: float, arkit: bool) -> dict[str, float]:
     """Each shape's weight from 0 to 1. No message gives a closed mouth."""
     shapes = dict.fromkeys([*VISEMES, *ARKIT], 0.0)
-    if message and tuple(message.params) == PARAMS:
-        params, presence = list(message.params.values()), min(1.0, message.mouth_open / FULLY_SHAPED)
+    if message and tuple(message.params)[: len(PARAMS)] == PARAMS:
+        params, presence = [message.params[name] for name in PARAMS], min(1.0, message.mouth_open / FULLY_SHAPED)
         exponents = {name: -0.5 * (math.dist(params, VOWELS[ipa]) / BLEND_SD) ** 2 for name, ipa in VISEMES.items()}
         nearness = {name: math.exp(value - max(exponents.values())) for name, value in exponents.items()}
         shapes |= {name: presence * value / sum(nearness.values()) for name, value in nearness.items()}

@@ -5,10 +5,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.dsp.phones import PHONES
+
 RATE = 16000
 HOP_SAMPLES = 160
 WINDOW_SAMPLES = 400
 FRAMES_PER_SECOND = RATE // HOP_SAMPLES
+BATCH_FRAMES = 64  # the front end works on this many at once, which stay in the processor's cache
 
 # Raise this when a released field changes meaning. Stored profiles record it beside every derived value.
 FRONT_END_VERSION = 2
@@ -24,8 +27,14 @@ FRAME = np.dtype(
         ("spreads", np.float32, 4),  # Hz: the error to expect in each formant
         ("bandwidths", np.float32, 4),  # Hz
         ("amplitudes", np.float32, 4),  # dB relative to full scale, of the harmonic nearest to each formant
+        ("sibilant_peak", np.float32),  # Hz; this and the next are NaN except in a fricative
+        ("sibilant_centroid", np.float32),
+        ("phones", np.float32, len(PHONES)),  # a probability for each of PHONES
+        ("phones_ahead", np.float32, len(PHONES)),  # the same, as forecast for AHEAD_FRAMES later
+        ("phones_behind", np.float32, len(PHONES)),  # and with hindsight, for BEHIND_FRAMES earlier
+        ("second_part", np.float32),  # the probability that a phone of TWO_PARTS has reached its second
         ("speech", np.bool_),
-        ("voiced", np.bool_),
+        ("voiced", np.bool_),  # it has a pitch and formants, as a bark may have without being speech
     ],
     align=True,
 )

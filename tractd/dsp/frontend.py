@@ -1,47 +1,65 @@
 """The front end: computes a frame of features for every 10 ms of conditioned samples."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp import formant_network, formants, pitch, spectrum, voice_activity
-from tractd.dsp.frames import FRAME, HOP_SAMPLES, WINDOW_SAMPLES, Frames
-from tractd.dsp.jit import kernel
+from tractd.dsp import (
+    formant_network,
+    formants,
+    phone_inputs,
+    phone_network,
+    pitch,
+    sibilants,
+    spectrum,
+    speech_detection,
+    voice_activity,
+)
+from tractd.dsp.frames import BATCH_FRAMES, FRAME, HOP_SAMPLES, WINDOW_SAMPLES, Frames
+from tractd.dsp.jit import inner, kernel
 from tractd.dsp.pitch import DECIMATION
-from tractd.dsp.spectrum import BINS, FFT_SIZE, PRE_EMPHASIS, WINDOW
+from tractd.dsp.spectrum import PRE_EMPHASIS
 
-BATCH_FRAMES = 64  # a batch's windows and spectra stay in the processor's cache
 _PAST_SAMPLES = (pitch.SPAN - 1) * DECIMATION + pitch.TAPS - WINDOW_SAMPLES  # pitch reads from before the window
 _LOW_HOP = HOP_SAMPLES // DECIMATION
 
 _STATE = np.dtype(
     [
         ("index", np.int64),
-        ("power", float, BINS),
-        ("logs", float, spectrum.FILTERS),
         ("pitch", pitch.STATE),
         ("activity", voice_activity.STATE),
         ("formants", formants.STATE),
+        ("phone_inputs", phone_inputs.STATE),
+        ("phone_network", phone_network.STATE),
+        ("speech", speech_detection.STATE),
+        ("sibilants", sibilants.STATE),
+        ("spectra", spectrum.SPECTRA),  # the rest is scratch
+        ("low", np.float32, pitch.SPAN + BATCH_FRAMES * _LOW_HOP),
+        ("high_logs", np.float32, (BATCH_FRAMES, sibilants.FILTERS)),
+        ("phone_work", phone_network.WORK),
     ],
     align=True,
 )
 
 
 class FrontEnd:
-    """Emits each frame as soon as its 400 samples are in. How the input is cut makes no difference."""
+    """Emits each frame as soon as its 400 samples are in. How the input is cut makes no difference.
+
+    With `phone_network.OFF` as its `phone_weights` it is a third quicker, but leaves the phones and sibilants at 0,
+    and takes any voice for speech.
+    """
 
     _pending: NDArray  # the past, then the next frame's samples so far
     _covered: int  # how many of the latter an earlier frame has seen
 
-    def __init__(self, first_frame: int = 0, *, formant_weights: NDArray | None = None) -> None:
-        self._weights = formant_network.load() if formant_weights is None else formant_weights
-        self.cues = np.zeros(
-            (BATCH_FRAMES, formant_network.CUES), np.float32
-        )  # what the network saw last, for its training
-        self._windows = np.zeros((BATCH_FRAMES, FFT_SIZE))
-        self._spectra = np.zeros((BATCH_FRAMES, BINS), complex)
-        self._low = np.zeros(pitch.SPAN + BATCH_FRAMES * _LOW_HOP, np.float32)
+    def __init__(
+        self, first_frame: int = 0, *, formant_weights: NDArray | None = None, phone_weights: NDArray | None = None
+    ) -> None:
+        self._formant_weights = formant_network.load() if formant_weights is None else formant_weights
+        self._phone_weights = phone_network.bundled() if phone_weights is None else phone_weights
+        self.cues = np.zeros((BATCH_FRAMES, formant_network.CUES), np.float32)  # the last batch's, for training
         self._restart(first_frame)
         self._fill(self._pending, np.zeros(0, FRAME))  # load the machine code now, not at the first frame
 
@@ -72,26 +90,45 @@ class FrontEnd:
         self._state["activity"] = voice_activity.START
 
     def _fill(self, signal: NDArray, frames: Frames) -> None:
-        windows = self._windows[: len(frames)]
-        _cut(signal, windows, self._low)
-        np.fft.rfft(windows, out=self._spectra[: len(frames)])
-        _analyse(signal, self._spectra, self._low, self._weights, self.cues, self._state, frames)
+        _analyse(signal, self._formant_weights, self._phone_weights, self._state, self.cues, frames)
 
 
-def frames_of(samples: NDArray) -> Frames:
+def frames_of(samples: NDArray, phone_weights: NDArray | None = None) -> Frames:
     """Every frame of a whole conditioned recording (samples,)."""
-    front_end = FrontEnd()
+    front_end = FrontEnd(phone_weights=phone_weights)
     return np.concatenate((front_end.push(samples), front_end.flush()), dtype=FRAME)
 
 
 @kernel
-def _cut(signal: NDArray, windows: NDArray, low: NDArray) -> None:
-    """Fill `windows` (frames, 512) for the FFT, and `low` with the decimated band in which pitch is sought."""
-    for i in range(len(windows)):
-        samples = signal[_PAST_SAMPLES - 1 + i * HOP_SAMPLES :]
-        for n in range(WINDOW_SAMPLES):
-            windows[i, n] = WINDOW[n] * (samples[n + 1] - PRE_EMPHASIS * samples[n])
-    for i in range(pitch.SPAN + (len(windows) - 1) * _LOW_HOP if len(windows) else 0):
+def _analyse(
+    signal: NDArray, formant_weights: NDArray, phone_weights: NDArray, states: NDArray, cues: NDArray, frames: Frames
+) -> None:
+    """Fill up to BATCH_FRAMES frames: first each on its own, then all through the phone network at once."""
+    state = states[0]
+    spectra, work = state.spectra, state.phone_work
+    _decimate(signal, state.low[: pitch.SPAN + (len(frames) - 1) * _LOW_HOP if len(frames) else 0])
+    for i in range(len(frames)):
+        frame = frames[i]
+        frame["index"] = state["index"]
+        state["index"] += 1
+        frame.level_db = _level_db(signal[_PAST_SAMPLES + i * HOP_SAMPLES :])
+        spectrum.analyse(signal[_PAST_SAMPLES - 1 + i * HOP_SAMPLES :], spectra)
+        spectrum.cepstra(spectra, frame)
+        _track_voice(state.low[i * _LOW_HOP :], formant_weights, state, cues[i], frame)
+        phone_inputs.observe(spectra.logs[spectrum.MEL_FILTERS :], state.phone_inputs, work.inputs[i])
+        sibilants.keep(spectra.logs[spectrum.MEL_FILTERS :], state.high_logs[i])
+    if not len(phone_weights):
+        return
+    phone_network.classify(phone_weights[0], state.phone_network, work, frames)
+    for i in range(len(frames)):
+        speech_detection.decide(frames[i], state.speech)
+        sibilants.measure(state.high_logs[i], state.sibilants, frames[i])
+
+
+@inner
+def _decimate(signal: NDArray, low: NDArray) -> None:
+    """Fill `low` with the band in which pitch is sought."""
+    for i in range(len(low)):
         samples = signal[i * DECIMATION :]
         total = 0.0
         for n in range(pitch.TAPS):
@@ -99,37 +136,26 @@ def _cut(signal: NDArray, windows: NDArray, low: NDArray) -> None:
         low[i] = total
 
 
-@kernel
-def _analyse(
-    signal: NDArray, spectra: NDArray, low: NDArray, weights: NDArray, cues: NDArray, states: NDArray, frames: Frames
-) -> None:
-    state = states[0]
-    power = state.power
-    for i in range(len(frames)):
-        frame = frames[i]
-        frame["index"] = state["index"]
-        state["index"] += 1
+@inner
+def _level_db(samples: NDArray) -> float:
+    energy = 0.0
+    for n in range(WINDOW_SAMPLES):
+        energy += samples[n] * samples[n]
+    return 10 * math.log10(max(energy / WINDOW_SAMPLES, 1e-12))
 
-        samples, energy = signal[_PAST_SAMPLES + i * HOP_SAMPLES :], 0.0
-        for n in range(WINDOW_SAMPLES):
-            energy += samples[n] * samples[n]
-        frame.level_db = 10 * math.log10(max(energy / WINDOW_SAMPLES, 1e-12))
 
-        for b in range(BINS):
-            value = spectra[i, b]
-            power[b] = (value.real * value.real + value.imag * value.imag) / FFT_SIZE
-        spectrum.cepstra(power, state.logs, frame)
-
-        f0, periodicity = pitch.estimate(low[i * _LOW_HOP :], state.pitch)
-        frame.speech, frame.voiced = voice_activity.decide(spectra[i], power, f0, periodicity, state.activity)
-        if frame.voiced:
-            frame.f0 = f0
-            formant_network.observe(
-                state.logs[spectrum.MEL_FILTERS :], f0, state.formants.run, state.formants.network, cues[i]
-            )
-            formant_network.predict(cues[i], weights, state.formants.network)
-            formants.track(power, state.formants.network.layers[-1], state.formants, frame)
-        else:
-            frame.f0, state.formants.run = np.nan, 0
-            for n in range(4):
-                frame.formants[n] = frame.spreads[n] = frame.bandwidths[n] = frame.amplitudes[n] = np.nan
+@inner
+def _track_voice(low: NDArray, weights: NDArray, state: Any, cues: NDArray, frame: Any) -> None:
+    """Fill in a frame's voicing, pitch and formants. Its `speech` says, so far, whether it is part of any voice."""
+    power, logs = state.spectra.power, state.spectra.logs[spectrum.MEL_FILTERS :]
+    f0, periodicity = pitch.estimate(low, state.pitch)
+    frame.speech, frame.voiced = voice_activity.decide(state.spectra.complex, power, f0, periodicity, state.activity)
+    if frame.voiced:
+        frame.f0 = f0
+        formant_network.observe(logs, f0, state.formants.run, state.formants.network, cues)
+        formant_network.predict(cues, weights, state.formants.network)
+        formants.track(power, state.formants.network.layers[-1], state.formants, frame)
+    else:
+        frame.f0, state.formants.run = np.nan, 0
+        for n in range(4):
+            frame.formants[n] = frame.spreads[n] = frame.bandwidths[n] = frame.amplitudes[n] = np.nan

@@ -14,8 +14,10 @@ ACOUSTIC = {
     "bandwidths": ["b1", "b2", "b3", "b4"],
     "amplitudes": ["a1", "a2", "a3", "a4"],
     "mfcc": [f"mfcc{n}" for n in range(FRAME["mfcc"].shape[0])],
+    "sibilant_peak": ["sibilant_peak"],
+    "sibilant_centroid": ["sibilant_centroid"],
 }
-# Scripts may count columns, so these keep their places, and any other field comes after them.
+# Scripts may count columns, so these keep their places, and any other field or added name comes after them.
 FIRST = ("level_db", "f0", "formants", "bandwidths", "amplitudes", "params", "std", "measures", "mouth_open", "mfcc")
 
 
@@ -24,7 +26,13 @@ class Columns:
         groups = {group.field: [group.heading.format(name) for name in group.names] for group in layout.groups}
         fields = ACOUSTIC | groups | {"mouth_open": ["mouth_open"]}
         self._fields = {field: fields[field] for field in FIRST} | fields
-        self.headings = [heading for headings in self._fields.values() for heading in headings]
+        added = {group.field: group.added for group in layout.groups}
+        headings, later = [], []
+        for field, names in self._fields.items():
+            headings += names
+            later += [field not in FIRST or n >= len(names) - added.get(field, 0) for n in range(len(names))]
+        self._order = np.argsort(later, kind="stable")
+        self.headings = [headings[n] for n in self._order]
 
     def of(self, block: Results, only_tracked: bool = False) -> np.ndarray:
         """(frames, headings), NaN where unknown. `only_tracked` counts a held or resting shape as unknown."""
@@ -40,4 +48,4 @@ class Columns:
                 parts.append(np.where(shapes.state[:, None] == STATES.index("tracked"), shapes.group(field), np.nan))
             else:
                 parts.append(shapes.group(field))
-        return np.column_stack(parts)
+        return np.column_stack(parts)[:, self._order]

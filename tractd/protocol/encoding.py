@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from tractd.models.articulation import Articulation, Reference
 
 MFCC = FRAME["mfcc"].shape[0]
-# A row of features is index, speech, voiced, level_db and f0, and then these.
-_CEPSTRA, _FORMANTS, _BANDWIDTHS, _AMPLITUDES, _END = 5, 5 + MFCC, 9 + MFCC, 13 + MFCC, 17 + MFCC
+# A row of features is index, speech, voiced, level_db, f0, the sibilant peak and centroid, and then these.
+_CEPSTRA, _FORMANTS, _BANDWIDTHS, _AMPLITUDES, _END = 7, 7 + MFCC, 11 + MFCC, 15 + MFCC, 19 + MFCC
 
 
 def features(frames: Frames, stream: str, origin: float | None = None) -> list[messages.Features]:
@@ -39,6 +39,8 @@ def features(frames: Frames, stream: str, origin: float | None = None) -> list[m
         if item.voiced:
             item.f0, item.formants = row[4], row[_FORMANTS:_BANDWIDTHS]
             item.bandwidths, item.amplitudes = row[_BANDWIDTHS:_AMPLITUDES], row[_AMPLITUDES:]
+        if row[5] > 0:
+            item.sibilant_peak, item.sibilant_centroid = row[5], row[6]
         items.append(item)
     return items
 
@@ -85,6 +87,7 @@ def _tabulate(frames: Frames, table: np.ndarray) -> None:
         frame, row = frames[i], table[i]
         row[0], row[1], row[2] = frame["index"], frame.speech, frame.voiced
         row[3], row[4] = _nearest(frame.level_db, 10.0), _nearest(frame.f0, 10.0)
+        row[5], row[6] = _nearest(frame.sibilant_peak, 1.0), _nearest(frame.sibilant_centroid, 1.0)
         for n in range(MFCC):
             row[_CEPSTRA + n] = _nearest(frame.mfcc[n], 1000.0)
         for n in range(4):

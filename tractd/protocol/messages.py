@@ -36,6 +36,8 @@ class Features(Framed):
     bandwidths: list[float | None] | None  # Hz
     amplitudes: list[float | None] | None  # dB
     time: float | UnsetType = UNSET  # Unix time; live only
+    sibilant_peak: float | None = None  # Hz, in a fricative
+    sibilant_centroid: float | None = None
 
 
 class Articulation(Framed):
@@ -47,6 +49,7 @@ class Articulation(Framed):
     scale: float  # this voice's formants over the reference's
     speaker: str | None  # whose model was used
     time: float | UnsetType = UNSET
+    visemes: dict[str, float] = {}  # the fifteen Oculus weights, which sum to 1
 
 
 class Score(Struct, gc=False):

@@ -37,7 +37,7 @@ def describe_models(chosen: Reference) -> dict[str, Any]:
         "geometry": geometry(),
         "vowels": vowels,
         "unheard_std": _by_param(np.sqrt(bundled.rest_variance)),
-        "calibration": {"channels": chosen.channels, "prompts": [prompt._asdict() for prompt in chosen.prompts]},
+        "calibration": {"channels": chosen.outputs, "prompts": [prompt._asdict() for prompt in chosen.prompts]},
     }
 
 

@@ -20,7 +20,7 @@ def distances(reference, given, takes):
     for ipa, frames in takes.items():
         mapper = Mapper(reference, adapt=False, speaker="them")
         mapper.set_people({"them": Person(given)})
-        result[ipa] = np.linalg.norm(mapper.push(frames).params[40] - reference.landmarks()[ipa][0])
+        result[ipa] = np.linalg.norm(mapper.push(frames).params[60, :7] - reference.landmarks()[ipa][0])
     return result
 
 
@@ -44,7 +44,7 @@ def test_a_skipped_vowel_is_not_learned_as_correct(reference, speech):
     mapper.push_event(Turn(0, 0, 30 * len(wrong), None, 0, teaches="them"))
     mapper.flush()
     mapper.set_people({"them": Person(given, mapper.take_learned()["them"])})
-    shape = mapper.push(wrong).params[40]
+    shape = mapper.push(wrong).params[60, :7]
     assert np.linalg.norm(shape - reference.landmarks()["y"][0]) < 0.6
     assert np.linalg.norm(shape - reference.landmarks()["u"][0]) > 2
 

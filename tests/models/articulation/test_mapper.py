@@ -7,6 +7,7 @@ import pytest
 
 from tractd.dsp.audiofile import audio_files, read_mono
 from tractd.dsp.frontend import frames_of
+from tractd.dsp.phones import PHONES
 from tractd.errors import TractdError
 from tractd.models.articulation import DELAY_FRAMES, STATES, Mapper, motion, tract
 from tractd.models.articulation.adaptation import Voice
@@ -47,9 +48,9 @@ def couple(reference, speech):
 @pytest.mark.parametrize("ipa", "iɑu")
 def test_a_held_vowel_comes_back_near_the_shape_that_made_it(reference, speech, talker, ipa):
     result = Mapper(reference).push(speech.held(ipa, talker))
-    errors = result.params[60] - tract.VOWELS[ipa]
+    errors = result.params[60, :7] - tract.VOWELS[ipa]
     assert np.sqrt(np.mean(errors**2)) < 0.35
-    assert (np.abs(errors) < 2 * result.std[60]).all()
+    assert (np.abs(errors) < 2 * result.std[60, :7]).all()
 
 
 @pytest.mark.parametrize("by_hand", [None, "man"])
@@ -190,10 +191,11 @@ def test_a_pause_is_held_then_rests_with_the_lips_closed(reference, speech):
     states = np.array(STATES)[result.state]
     assert list(states[np.r_[True, states[1:] != states[:-1]]]) == ["rest", "tracked", "held", "rest"]
     last = np.flatnonzero(states == "tracked")[-1]
-    assert result.params[last + 10] == pytest.approx(result.params[last])
+    assert result.params[last + 3] == pytest.approx(result.params[last])
     assert result.std[last + 10].mean() > 1.3 * result.std[last].mean()
     assert result.measures[states == "rest", 0].max() == 0 and result.measures[last, 0] > 10
-    assert result.mouth_open[last] > 0.8 and result.mouth_open[last + 7 :].max() < 0.05
+    assert result.mouth_open[last] > 0.8 and result.mouth_open[last + 20 :].max() < 0.05
+    assert result.visemes[states == "rest", 0].min() > 0.999 and result.visemes[last, 0] < 0.5
 
 
 def test_the_mouth_shuts_on_the_consonants_of_mama_papa(reference):
@@ -229,15 +231,15 @@ def test_real_women_have_a_larger_scale_than_real_men(reference, speech_data):
 
 def test_the_compiled_path_settles_on_the_general_regressions_answer(reference, speech, couple):
     given = [*couple["woman"].given, reference.describe(speech.held("i", "woman"), "ee")]
-    frames = speech.join(speech.held("e", "woman")[[40] * 60])
+    frames = speech.join(speech.held("e", "woman")[[40] * 90])
+    frames["phones"] = frames["phones_ahead"] = np.array(PHONES) == "EY"
     result = mapper_with(reference, {"her": Person(given)}, adapt=False, speaker="her").push(frames)
     calibration = reference.calibration(given)
     warp = reference.input_warp(calibration, Voice.of(reference, Person(given)).warp)
     mean, variance = calibration.regression(warp).estimate(np.log(frames["formants"][:1, :3], dtype=float))
-    assert result.params[-1] == pytest.approx(mean[0])
-    assert result.std[-1] == pytest.approx(np.sqrt(variance[0]))
+    assert result.params[-1] == pytest.approx([*mean[0], tract.VELUM_CLOSED])
+    assert result.std[-1, :7] == pytest.approx(np.sqrt(variance[0]), abs=0.1)
     assert result.measures[-1] == pytest.approx(tract.measures(mean)[0])
-    assert result.params[0] == pytest.approx(tract.REST + reference.gain * (mean[0] - tract.REST))
 
 
 def test_frames_in_any_layout_need_one_compilation_and_a_reference_needs_none(reference, speech):

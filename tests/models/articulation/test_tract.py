@@ -37,7 +37,9 @@ def test_measures_agree_with_the_outline():
     outline = 10 * tract.tongue(SHAPES)[:, tract.LINES >= 18]
     weights = np.exp(outline[..., 1] / 2)
     x, y = (np.average(outline[..., axis], axis=1, weights=weights) for axis in (0, 1))
-    assert tract.measures(SHAPES) == pytest.approx(np.column_stack([10 * tract.lips(SHAPES), y, -x]))
+    walls = 10 * (tract.ORIGINS + tract.WALL[:, None] * tract.DIRECTIONS)
+    gaps = np.linalg.norm(walls - 10 * tract.tongue(SHAPES), axis=-1)[:, [30 - 6, 20 - 6]]
+    assert tract.measures(SHAPES) == pytest.approx(np.column_stack([10 * tract.lips(SHAPES), y, -x, gaps]))
     assert (outline[..., 1].max(axis=1) - y).max() < 2.5
     assert tract.measures(tract.REST[None])[0, 0] == 0
 

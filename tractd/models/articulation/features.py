@@ -36,6 +36,7 @@ STATE = np.dtype(
         ("peak_db", float),  # the loudest so far, fading
         ("past", float, (LAGS[-1] + 1, STATICS)),  # by lag
         ("row", float, len(LAGS) * STATICS),  # the statics at each of LAGS, or log F1 to F3
+        ("blur", float),  # of F2, from 0 to 1
         ("doubt", float),  # from 0, a clear vowel, to 1, a consonant whose formants say little
         ("radiating", float),  # from 0, a shut mouth, to 1
         ("vowel", np.bool_),  # fit to learn a voice from
@@ -73,7 +74,7 @@ def read_only(frames: Frames) -> Frames:
 
 def tracked_frames(frames: Frames, cepstral: bool) -> TrackedFrames:
     """The features of a whole recording."""
-    places = np.flatnonzero(frames["speech" if cepstral else "voiced"])
+    places = np.flatnonzero(frames["speech"] & (cepstral | frames["voiced"]))
     rows, vowel = np.empty((len(places), STATE["row"].shape[0] if cepstral else 3)), np.empty(len(places), bool)
     _extract_all(read_only(frames), new_state(cepstral), rows, vowel)
     return TrackedFrames(places, rows, vowel)
@@ -93,7 +94,7 @@ def _extract_all(frames: Frames, states: NDArray[Any], rows: Floats, vowel: NDAr
 @inner
 def extract(frame: Any, state: Any) -> bool:
     """Whether the frame is tracked. If it is, `state` then describes it."""
-    if not (frame.speech if state.cepstral else frame.voiced):
+    if not (frame.speech and (state.cepstral or frame.voiced)):
         return False
     gap, level_db = frame["index"] - state.last, _oral_db(frame.mfcc)
     state.last, state.peak_db = frame["index"], max(level_db, state.peak_db - FADE_DB * gap)
@@ -101,7 +102,7 @@ def extract(frame: Any, state: Any) -> bool:
     if frame.voiced:
         width_hz = math.sqrt(frame.spreads[1] * frame.bandwidths[1]) * (BLUR_PITCH_HZ / frame.f0) ** BLUR_PER_PITCH
         blur = ramp(width_hz, BLUR_HZ)
-    state.doubt = blur * ramp(dip_db, DOUBT_DB)
+    state.blur, state.doubt = blur, blur * ramp(dip_db, DOUBT_DB)
     state.radiating = (1 - blur) * (1 - ramp(dip_db, SHUT_DB))
     state.vowel = frame.voiced and state.doubt < VOWEL_DOUBT and dip_db < VOWEL_DB
 

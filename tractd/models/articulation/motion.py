@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 
 from tractd.dsp.frames import Frames
 from tractd.dsp.jit import inner, kernel
-from tractd.models.articulation import features, posterior, result, tract
+from tractd.models.articulation import coarticulation, features, posterior, result, steady_sounds, tract, visemes
 from tractd.models.articulation.features import ramp
 from tractd.models.articulation.reference import MOST_CHANNELS, MOST_COMPONENTS, MOST_INPUTS, Reference
 from tractd.models.mixture import Floats
 
-# Untracked, the shape is kept for a consonant's length, then eased away so that the lips have closed by `rest`.
+# Untracked, the shape is kept for a closure's length, then eased away so that the lips have closed by `rest`.
 KEPT_FRAMES, REST_FRAMES, EASING = 15.0, 30.0, 0.45
+TRACT_KEPT_FRAMES = 3.0  # the vocal tract is tracked through closures, so it need not wait
 DOUBT_GAIN = 0.12  # untracked, the variance grows to that of all speech in about a phone's length
 MOUTH_GAIN, MOUTH_KEPT_FRAMES = 0.5, 1  # one frame of lost voicing does not shut the mouth
 BLEND_FRAMES = 15  # a change of model fades in over this many tracked frames
 NEGLIGIBLE = 1e-30  # values rest this far from 0: decaying on would pass through subnormal numbers, which are slow
 
-CONSONANT = np.array([0.3, 0, 0, 0, -0.6, 0, 0])  # on average the tongue is neutral, and the jaw and lips narrow
-CONSONANT_SHARE = 0.8  # even a nasal's formants say something of its neighbours
-OPEN_CM = (0.0, 1.4)  # between the lips, for mouth_open from 0 to 1
+OPEN_CM = (0.0, 1.6)  # between the lips, for mouth_open from 0 to 1
+OPEN_PER_JAW = 0.15  # less shows between the same lips for each SD that the jaw is closed, as in /s/
 
 _GAUSSIAN = np.dtype([("mean", float, MOST_CHANNELS), ("variance", float, MOST_CHANNELS)], align=True)
 
@@ -33,17 +33,22 @@ _GAUSSIAN = np.dtype([("mean", float, MOST_CHANNELS), ("variance", float, MOST_C
 STATE = np.dtype(
     [
         ("features", features.STATE),
-        ("channels", np.int64),
+        ("coarticulation", coarticulation.STATE),
+        ("steady", steady_sounds.STATE),
+        ("visemes", visemes.STATE),
+        ("channels", np.int64),  # of the regression
+        ("outputs", np.int64),  # those that are published
+        ("last_speech", np.int64),  # that frame's index
         ("gain", float),  # the share of the way to each new estimate that the output moves
         ("scale", float),  # of the present voice
-        ("mouth_open", float),
+        ("mouth_open", float),  # by the sound alone, for a reference with no geometry
         ("vowel_count", np.int64),  # vowel frames so far
         ("model_changed", np.bool_),  # since the last tracked frame
         ("blend_frames", np.int64),  # left until the last change of model has faded in
         ("inputs", float, MOST_INPUTS),  # of the last tracked frame
         ("shares", float, MOST_COMPONENTS),  # its responsibilities
         ("estimate", _GAUSSIAN),  # its posterior
-        ("last_mean", float, MOST_CHANNELS),  # that mean before consonants were mixed in
+        ("last_mean", float, MOST_CHANNELS),  # as of the last one
         ("blend", float, MOST_CHANNELS),  # the old model's mean less the new one's, at the last change
         ("output", _GAUSSIAN),  # what is published
         ("rest", _GAUSSIAN),
@@ -58,13 +63,16 @@ for _function in tract.COMPILED:
 
 def new_state(reference: Reference) -> NDArray[Any]:
     """The record (1,) with which `advance` begins a stream."""
-    states, channels = np.zeros(1, STATE), len(reference.channels)
+    states, outputs = np.zeros(1, STATE), len(reference.outputs)
     states["features"] = features.new_state(reference.projection is not None)
-    states["channels"], states["gain"] = channels, reference.gain
+    states["channels"], states["outputs"], states["gain"] = len(reference.channels), outputs, reference.gain
+    states["last_speech"], states["visemes"]["weights"] = states["features"]["last"], visemes.AT_REST
+    mean, variance = reference.resting()
     for shape in (states["output"], states["rest"]):
-        shape["mean"][:, :channels] = reference.rest + NEGLIGIBLE
-        shape["variance"][:, :channels] = reference.rest_variance
-    if reference.projection is not None:
+        shape["mean"][:, :outputs], shape["variance"][:, :outputs] = mean + NEGLIGIBLE, variance
+    if reference.projection is None:
+        states["coarticulation"]["path"] = reference.rest
+    else:
         states["projection"][..., : reference.gmr.inputs] = reference.projection
     return states
 
@@ -83,35 +91,46 @@ def advance(
         frame = frames[i]
         if frame["index"] >= stop_index or state.vowel_count == stop_count:
             return i, state.vowel_count
-        if features.extract(frame, state.features):
-            tracking = _track(model, state)
-            if state.features.vowel:
+        if frame.speech:
+            tracking = _track(frame, model, state)
+            if state.features.vowel and state.features.last == frame["index"]:
                 vowels[state.vowel_count % len(vowels)] = frame
                 state.vowel_count += 1
         else:
-            tracking = _relax(frame["index"] - state.features.last, state)
+            tracking = _relax(frame["index"] - state.last_speech, state)
         _write_row(frame["index"], tracking, state, table[i])
     return len(frames), state.vowel_count
 
 
 @inner
-def _track(model: Floats, state: Any) -> int:
-    """Move the output toward the estimate for a tracked frame."""
-    _estimate(model, state)
-    opening = 1.0
-    if not state.features.cepstral:
-        _mix_in_consonant(state)
-        opening = ramp(tract.lip_size(state.estimate.mean, 0), OPEN_CM)
-    _move_toward(state.estimate, state.gain, state.gain, state)
-    state.mouth_open += MOUTH_GAIN * (state.features.radiating * opening - state.mouth_open)
+def _track(frame: Any, model: Floats, state: Any) -> int:
+    """Move the output toward the estimate for a frame of speech."""
+    state.last_speech = frame["index"]
+    regressed = features.extract(frame, state.features)
+    if regressed:
+        _estimate(model, state)
+    coarticulation.split_phones(frame, state.coarticulation)
+    now, ahead = state.coarticulation.now, state.coarticulation.ahead
+    steady_sounds.steady(frame, state.features.blur if frame.voiced else 1.0, state.steady, now, ahead)
+    visemes.show_speech(now, ahead, state.visemes)
+    if state.features.cepstral:
+        _move_toward(state.estimate, state.gain, state.gain, state)
+        state.mouth_open += MOUTH_GAIN * (state.features.radiating - state.mouth_open)
+    else:
+        trust = 1 - state.features.doubt if regressed else 0.0
+        coarticulation.move(state.estimate, trust, state.coarticulation, state.output)
     return result.TRACKED
 
 
 @inner
 def _relax(gap_frames: int, state: Any) -> int:
-    """Move the output toward rest, that long after the last tracked frame."""
-    easing, resting = EASING * ramp(gap_frames, (KEPT_FRAMES, REST_FRAMES)), gap_frames >= REST_FRAMES
+    """Move the output toward rest, that long after the last frame of speech."""
+    kept_frames = KEPT_FRAMES if state.features.cepstral else TRACT_KEPT_FRAMES
+    easing, resting = EASING * ramp(gap_frames, (kept_frames, REST_FRAMES)), gap_frames >= REST_FRAMES
     _move_toward(state.rest, easing, easing if resting else DOUBT_GAIN, state)
+    visemes.show_silence(state.visemes)
+    state.steady.still_frames = 0.0
+    coarticulation.pause(state.coarticulation, state.output)
     if gap_frames > MOUTH_KEPT_FRAMES:
         state.mouth_open += MOUTH_GAIN * (NEGLIGIBLE - state.mouth_open)
     return result.RESTING if resting else result.HELD
@@ -153,18 +172,9 @@ def _regress(model: Floats, state: Any) -> None:
 
 
 @inner
-def _mix_in_consonant(state: Any) -> None:
-    """Mix the estimated vowel with an average consonant, as far as the frame's formants are in doubt."""
-    share, mean, variance = CONSONANT_SHARE * state.features.doubt, state.estimate.mean, state.estimate.variance
-    for c in range(len(CONSONANT)):
-        mean[c] = min(max(mean[c] + share * (CONSONANT[c] - mean[c]), -tract.PARAM_LIMIT), tract.PARAM_LIMIT)
-        variance[c] += share * (state.rest.variance[c] - variance[c])
-
-
-@inner
 def _move_toward(target: Any, mean_gain: float, variance_gain: float, state: Any) -> None:
     output = state.output
-    for c in range(state.channels):
+    for c in range(state.outputs):
         output.mean[c] += mean_gain * (target.mean[c] - output.mean[c])
         output.variance[c] += variance_gain * (target.variance[c] - output.variance[c])
 
@@ -173,9 +183,13 @@ def _move_toward(target: Any, mean_gain: float, variance_gain: float, state: Any
 def _write_row(index: int, tracking: int, state: Any, row: Floats) -> None:
     row[result.MOUTH_OPEN], row[result.SCALE] = state.mouth_open, state.scale
     row[result.INDEX], row[result.STATE] = index, tracking
-    params = row[result.PARAMS :]
-    std = params[state.channels :]
-    for c in range(state.channels):
-        params[c], std[c] = state.output.mean[c], math.sqrt(state.output.variance[c])
+    shape, params = state.output.mean, row[result.PARAMS :]
+    std = params[state.outputs :]
+    for c in range(state.outputs):
+        params[c], std[c] = shape[c], math.sqrt(state.output.variance[c])
     if not state.features.cepstral:
-        tract.measure(state.output.mean, std[state.channels :])
+        tract.measure(shape, std[state.outputs :])
+        row[result.MOUTH_OPEN] = ramp(tract.gap_cm(shape, tract.LIPS) * (1 - OPEN_PER_JAW * shape[0]), OPEN_CM)
+    weights = state.visemes.weights
+    for v in range(len(weights)):
+        row[len(row) + result.INDEX - len(weights) + v] = weights[v]

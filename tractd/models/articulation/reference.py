@@ -44,7 +44,7 @@ class Reference(ABC):
     prompts: tuple[Prompt, ...]
     warps: Warps  # over `voice_rows`
     shrinkage: Shrinkage  # for calibration rows
-    gain: float  # the share of the way to each new estimate that the output moves
+    gain = 1.0  # the share of the way to each new estimate that the output moves, unless gestures move it
 
     def __init__(self, arrays: Arrays, fingerprint: str) -> None:
         self.fingerprint = fingerprint
@@ -58,6 +58,15 @@ class Reference(ABC):
             raise ValueError("it has too many channels, inputs or components")
         if not (np.isfinite(self.gmr.packed).all() and np.isfinite(self.rest).all() and self.rest_variance.min() > 0):
             raise ValueError("it holds impossible numbers")
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of what is published: the regression's channels, and any that come from the phones alone."""
+        return self.channels
+
+    def resting(self) -> tuple[Floats, Floats]:
+        """The mean and variance (outputs,) while nobody speaks."""
+        return self.rest, self.rest_variance
 
     def describe(self, frames: Frames, prompt: str | None) -> Arrays:
         """Extract the statistics of one recording: an enrolment, or with a prompt's key a calibration."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.dsp.phones import VISEMES
 from tractd.models.articulation.tract import MEASURES
 from tractd.models.mixture import Floats
 
@@ -25,6 +26,7 @@ class Group(NamedTuple):
     names_key: str  # under which npz lists the names
     heading: str = "{}"  # of a name's column in CSV
     present: bool = True  # if not, the table has no such columns
+    added: int = 0  # this many of the last names are newer than the group, so CSV puts them at its end
 
 
 class Layout:
@@ -34,10 +36,12 @@ class Layout:
     """
 
     def __init__(self, reference: "Reference") -> None:
+        added = len(reference.outputs) - len(reference.channels)
         self.groups = (
-            Group("params", reference.channels, "param_names"),
-            Group("std", reference.channels, "param_names", "{}_std"),
-            Group("measures", MEASURES, "measure_names", present=reference.projection is None),
+            Group("params", reference.outputs, "param_names", added=added),
+            Group("std", reference.outputs, "param_names", "{}_std", added=added),
+            Group("measures", MEASURES, "measure_names", present=reference.projection is None, added=2),
+            Group("visemes", VISEMES, "viseme_names", "viseme_{}"),
         )
         self.spans: dict[str, slice] = {}  # of the groups that are present
         end = PARAMS
@@ -81,8 +85,13 @@ class Articulation(NamedTuple):
 
     @property
     def measures(self) -> Floats | None:
-        """(frames, 5) in mm, in the order of MEASURES; None for a reference with no geometry."""
+        """(frames, 7) in mm, in the order of MEASURES; None for a reference with no geometry."""
         return self.group("measures") if "measures" in self.layout.spans else None
+
+    @property
+    def visemes(self) -> Floats:
+        """(frames, 15) in the order of VISEMES, and summing to 1."""
+        return self.group("visemes")
 
     @property
     def index(self) -> NDArray[np.int64]:  # type: ignore[override]

@@ -12,8 +12,9 @@ from tractd.models.mixture import Floats
 
 # Positive means: closed, back, arched, raised, open, forward, raised.
 PARAMS = ("jaw", "tongue_body", "tongue_dorsum", "tongue_tip", "lip_aperture", "lip_protrusion", "larynx")
-MEASURES = ("lip_height", "lip_width", "lip_length", "tongue_height", "tongue_frontness")
+MEASURES = ("lip_height", "lip_width", "lip_length", "tongue_height", "tongue_frontness", "tip_gap", "back_gap")
 PARAM_LIMIT = 3.5
+VELUM, VELUM_CLOSED, VELUM_OPEN = "velum", -1.0, 2.0  # published after PARAMS; Maeda's tract has no nose
 
 # One row for each grid line, from the root of the tongue to its tip: the wall's distance along the line; the
 # tongue's; its change with jaw, body, dorsum and tip; and the α and β that turn a width into an area.
@@ -65,6 +66,12 @@ LARYNX_BASIS = np.zeros((7, 4))
 LARYNX_BASIS[[0, 6]] = [[-0.046, 0.044, -0.031, 0.034], [0.058, 0.345, 0.071, 0.328]]
 UPPER_LIP = np.array([-4.175, 1.593])  # its inner edge; the lower lip's lies straight below, by the lips' height
 
+# The gaps that consonants narrow: between the lips, and from the tongue's tip and back to the roof of the mouth.
+LIPS, TIP, BACK = range(3)
+_TIP_AND_BACK = np.searchsorted(LINES, [30, 20])
+GAP_MEAN = np.array([LIPS_MEAN[0], *(WALL - TONGUE_MEAN)[_TIP_AND_BACK]])
+GAP_BASIS = np.column_stack([LIPS_BASIS[:, 0], -TONGUE_BASIS[:, _TIP_AND_BACK]])
+
 # Cardinal vowels. Sound says little about the height of unrounded lips, so here they open with the jaw, as in speech.
 VOWELS: dict[str, Floats] = {
     ipa: np.array(shape, float)
@@ -82,6 +89,7 @@ VOWELS: dict[str, Floats] = {
     }.items()
 }
 REST = np.array([0.5, 0, 0, 0, -1.5, 0, 0])  # the lips are closed
+SPEECH_VARIANCE = np.array([0.8, 1.2, 0.9, 1.6, 0.6, 0.5, 0.16])  # of each parameter, over all of running speech
 
 # Growth from 0 (newborn) to 1. The woman's tract is 84 % of the man's length and the child's 71 %.
 SIZES = {"man": 1.0, "woman": 0.72, "child": 0.48}
@@ -90,7 +98,7 @@ _FIRST_CREST = 12  # the root of the tongue is never its highest point
 _CREST_CM = 0.2  # points this far below the top still count, so a flat tongue's highest point glides and never hops
 
 
-def tongue_point(shape: Floats, line: int) -> tuple[Any, Any]:
+def tongue_point(shape: Floats, line: int | slice) -> tuple[Any, Any]:
     """(x, y) of the tongue on a grid line, for one shape (7,) or for many (7, ...)."""
     distance = np.minimum(_linear(shape, TONGUE_MEAN, TONGUE_BASIS, line), WALL[line])
     return ORIGINS[line, 0] + distance * DIRECTIONS[line, 0], ORIGINS[line, 1] + distance * DIRECTIONS[line, 1]
@@ -101,7 +109,12 @@ def lip_size(shape: Floats, dimension: int) -> Any:
     return np.maximum(_linear(shape, LIPS_MEAN, LIPS_BASIS, dimension), 0.0)
 
 
-def _linear(shape: Floats, mean: Floats, basis: Floats, column: int) -> Any:
+def gap_cm(shape: Floats, gap: int) -> Any:
+    """The width of LIPS, TIP or BACK, for one shape (7,) or for many (7, ...). Below 0, the two sides are pressed."""
+    return _linear(shape, GAP_MEAN, GAP_BASIS, gap)
+
+
+def _linear(shape: Floats, mean: Floats, basis: Floats, column: int | slice) -> Any:
     value = mean[column]
     for p in range(len(basis)):
         value = value + shape[p] * basis[p, column]
@@ -118,15 +131,16 @@ def measure(shape: Floats, out: Floats) -> None:
         weight = np.exp(y / _CREST_CM)
         total, height, back = total + weight, height + weight * y, back + weight * x
     out[3], out[4] = 10 * height / total, -10 * back / total
+    out[5], out[6] = 10 * np.maximum(gap_cm(shape, TIP), 0.0), 10 * np.maximum(gap_cm(shape, BACK), 0.0)
 
 
 # numpy runs these on arrays of shapes, and the mapper's kernel compiles the same code for one shape at a time.
-COMPILED = (tongue_point, lip_size, _linear, measure)
+COMPILED = (tongue_point, lip_size, gap_cm, _linear, measure)
 
 
 def tongue(shapes: Floats) -> Floats:
     """The tongue's outline, root to tip: (..., 7) -> (..., lines, 2)."""
-    return np.array([tongue_point(shapes.T, line) for line in range(len(LINES))]).T.swapaxes(-1, -2)
+    return np.stack(tongue_point(np.moveaxis(shapes, -1, 0)[..., None], slice(None)), axis=-1)
 
 
 def lips(shapes: Floats) -> Floats:
@@ -135,7 +149,7 @@ def lips(shapes: Floats) -> Floats:
 
 
 def measures(shapes: Floats) -> Floats:
-    """MEASURES in millimetres, the tongue's from the grid's origin: (shapes, 7) -> (shapes, 5)."""
+    """MEASURES in millimetres, the tongue's from the grid's origin: (shapes, 7) -> (shapes, 7)."""
     result = np.empty((len(shapes), len(MEASURES)))
     measure(shapes.T, result.T)
     return result

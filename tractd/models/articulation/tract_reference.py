@@ -60,7 +60,6 @@ _STEERING = np.vstack([_shifts(STEER_SD, STEER_FORMANT_SD), _STRETCHES])
 class TractReference(Reference):
     prompts = tuple(Prompt(key, vowel.text) for key, vowel in CALIBRATION.items())
     shrinkage = Shrinkage(to_warp=100.0, to_pooled=4.0)
-    gain = 0.55
 
     def __init__(self, arrays: Arrays, fingerprint: str) -> None:
         super().__init__(arrays, fingerprint)
@@ -68,6 +67,13 @@ class TractReference(Reference):
             raise ValueError("it is not a model of this vocal tract")
         self._formants_hz = dict(zip(map(str, arrays["vowels"]), arrays["vowel_formants"], strict=True))
         self.warps = Warps(self.gmr.marginal, _shifts(SCALE_SD, FORMANT_SD))
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (*self.channels, tract.VELUM)
+
+    def resting(self) -> tuple[Floats, Floats]:
+        return np.append(self.rest, tract.VELUM_CLOSED), np.append(tract.SPEECH_VARIANCE, 1.0)
 
     def landmarks(self) -> dict[str, tuple[Floats, Floats]]:
         """A landmark is the shape that its vowel's sound is mapped to, so a person who says it right meets it."""
