@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+import warnings
 
 SYSLOG_PRIORITIES = {logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 REPEAT_SECONDS = 600.0
@@ -17,11 +18,12 @@ class _Formatter(logging.Formatter):
 
 
 def start_logging(quiet: bool = False) -> None:
-    """Log through a copy of standard error, which outlives `silence_c_libraries`."""
+    """Log, warnings too, through a copy of standard error, which outlives `silence_c_libraries`."""
     handler = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
     handler.setFormatter(_Formatter())
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
+    warnings.showwarning = lambda message, *_: log.warning("%s", message)
 
 
 class ProblemLog:

@@ -174,8 +174,7 @@ def audio_files(folder: Path, count_others: bool = False) -> list[Path]:
     """The recordings in and below a folder, sorted. `count_others` warns of how many files were passed over."""
     recordings, others = [], Counter[str]()
     for path in sorted(_visible_files(folder, frozenset())):
-        suffix = path.suffix.lower()
-        if suffix in _RECORDINGS or (suffix not in _COMPANIONS and _holds_sound(path)):
+        if is_recording(path):
             recordings.append(path)
         else:
             others[path.suffix or "with no suffix"] += 1
@@ -194,7 +193,10 @@ def _visible_files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
                 yield from _visible_files(path, above | {real}) if path.is_dir() else [path]
 
 
-def _holds_sound(path: Path) -> bool:
+def is_recording(path: Path) -> bool:
+    """By its suffix where that is telling, and otherwise by its content."""
+    if path.suffix.lower() in (*_RECORDINGS, *_COMPANIONS):
+        return path.suffix.lower() in _RECORDINGS
     try:
         with AudioFile(path) as file:
             return file.format_is_certain

@@ -1,6 +1,7 @@
 """Decodes one audio track with FFmpeg, on the clock of its file, and notes what is missing from it. This loads PyAV."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import Any, BinaryIO, TypeAlias
@@ -26,6 +27,7 @@ NO_SOUND = "is damaged, and none of its sound can be decoded"
 # Most damage raises no error, and shows only in FFmpeg's log.
 av.logging.set_skip_repeated(False)
 av.logging.set_level(max(av.logging.WARNING, av.logging.get_level() or 0))
+logging.getLogger("libav").addHandler(logging.NullHandler())  # or what is not captured would be printed
 
 Log: TypeAlias = list[tuple[int, str, str]]  # level, source and message
 
@@ -55,6 +57,9 @@ class Decoder:
             raise Undecodable("has no sound track that tractd can decode")
         self._track = next((track for track in tracks if track.disposition & track.disposition.default), tracks[0])
         self.track_number, self.track_count = tracks.index(self._track) + 1, len(tracks)
+        for stream in self._container.streams:
+            if stream.index != self._track.index:
+                stream.discard = av.stream.Discard.all  # so that a video's pictures need not be read
         self._codec, self._tick = _codec(self._track.codec_context, part), float(self._track.time_base)
 
         trusted = self._states_length or self._codec.name.startswith("pcm_")
