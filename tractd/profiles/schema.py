@@ -36,7 +36,27 @@ CREATE TABLE learning (
     stage TEXT NOT NULL, model TEXT NOT NULL, arrays BLOB NOT NULL,
     UNIQUE (person, stage, model)
 )"""
+_TRIES = """tries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+    time REAL NOT NULL,                   -- Unix time
+    target TEXT NOT NULL, verdict TEXT NOT NULL,
+    measures BLOB NOT NULL,               -- MessagePack
+    flac BLOB,                            -- NULL unless the person kept the sound
+    UNIQUE (person, time)
+)"""
+_TARGETS = """targets (
+    id INTEGER PRIMARY KEY,
+    person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+    label TEXT NOT NULL,
+    model BLOB NOT NULL,                  -- MessagePack
+    flac BLOB,
+    UNIQUE (person, label)
+)"""
+_PRACTICE = (_TRIES, _TARGETS)
 
+# For each older version, the tables that it lacks and that begin empty.
+_ADDED_SINCE = {1: _PRACTICE}
 # For each older version, a query that gives each changed table's rows as they are now.
 _AS_CURRENT = {
     1: {
@@ -54,6 +74,7 @@ _UPGRADES = {
         *(f"INSERT INTO {table} {_AS_CURRENT[1][table]}" for table in ("statistics", "learning")),
         "DROP TABLE evidence",
         "DROP TABLE learned",
+        *(f"CREATE TABLE {table}" for table in _PRACTICE),
     ]
 }
 
@@ -61,6 +82,8 @@ _UPGRADES = {
 def create(db: sqlite3.Connection) -> None:
     for statement in (_PEOPLE, _RECORDINGS, _STATISTICS, _LEARNING):
         db.execute(statement)
+    for table in _PRACTICE:
+        db.execute(f"CREATE TABLE {table}")
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {VERSION}")
 
@@ -77,3 +100,5 @@ def view_as_current(db: sqlite3.Connection, version: int) -> None:
     """Let this connection read a store of that version as a current one, without writing to the file."""
     for table, query in _AS_CURRENT.get(version, {}).items():
         db.execute(f"CREATE TEMP VIEW {table} AS {query}")
+    for table in _ADDED_SINCE.get(version, ()):
+        db.execute(f"CREATE TEMP TABLE {table}")

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tractd.errors import TractdError
-from tractd.profiles import schema, store_requests, updates
+from tractd.profiles import practice_tables, schema, store_requests, updates
+from tractd.profiles.practice_records import KeptSound, OwnTarget, TryRecord
 from tractd.profiles.store_requests import Change, Derived, Profile, Recording, Stage
 
 DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
@@ -94,7 +95,26 @@ class Store:
             person = updates.find_person(db, name)
             [[name]] = db.execute("SELECT CAST(name AS TEXT) FROM people WHERE id = ?", (person,))
             rows = db.execute(f"SELECT stage, {_MODEL_AND_ARRAYS} FROM learning WHERE person = ? ORDER BY id", [person])
-            return Profile(name, list(_recordings(db, person).values()), [Derived(*row) for row in rows])
+            learning = [Derived(*row) for row in rows]
+            return Profile(name, list(_recordings(db, person).values()), learning, practice_tables.record(db, person))
+
+    def tries(self, name: str) -> list[TryRecord]:
+        """A person's tries, oldest first, without their sound."""
+        with self._transaction() as db:
+            return practice_tables.tries(db, updates.find_person(db, name), with_sound=False)
+
+    def own_targets(self, name: str) -> list[OwnTarget]:
+        with self._transaction() as db:
+            return practice_tables.targets(db, updates.find_person(db, name))
+
+    def kept_sounds(self, name: str) -> list[KeptSound]:
+        """The tries whose sound the person kept, oldest first."""
+        with self._transaction() as db:
+            return practice_tables.kept_sounds(db, updates.find_person(db, name))
+
+    def kept_flac(self, name: str, number: int) -> bytes:
+        with self._transaction() as db:
+            return practice_tables.kept_flac(db, updates.find_person(db, name), number)
 
     def apply(self, change: Change) -> None:
         """Make a change whole and durable, or not at all. The first change to an older store migrates it."""
@@ -106,7 +126,7 @@ class Store:
         finally:
             # Moving rows between pages leaves copies that only a rebuild removes. It is done for an unknown name
             # too, so that forgetting again finishes what a crash or a full disk cut short.
-            erases = isinstance(change, store_requests.Forget | store_requests.Remove)
+            erases = isinstance(change, store_requests.Forget | store_requests.Remove | store_requests.ErasePractice)
             if erases and self._verified and self.path.exists():
                 with self._connection(self.path) as db:
                     db.execute("VACUUM")

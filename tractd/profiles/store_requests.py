@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
+
+from tractd.profiles.practice_records import OwnTarget, PracticeRecord, TryRecord, UnixTime
 
 MOST_RECORDINGS = 1000  # for one person
 MOST_PROFILE_BYTES = 200_000_000  # one person's audio; about an hour and a half
@@ -28,7 +30,7 @@ class Recording(Struct):
 
     prompt: Annotated[str, Meta(max_length=255)] | None  # what a calibration recording says; None for an enrolment
     flac: bytes
-    added: Annotated[float, Meta(ge=0, le=1e10)] | None = None  # Unix time, if it is known
+    added: UnixTime | None = None  # if it is known
     statistics: list[Derived] = []  # can always be extracted again
 
 
@@ -36,6 +38,7 @@ class Profile(Struct):
     name: str
     recordings: Annotated[list[Recording], Meta(min_length=1, max_length=MOST_RECORDINGS)]
     learning: Annotated[list[Derived], Meta(max_length=100)] = []  # oldest first
+    practice: PracticeRecord = field(default_factory=PracticeRecord)
 
 
 class Add(Struct, tag=True):
@@ -81,4 +84,21 @@ class SaveStatistics(Struct, tag=True):
     by_recording: dict[int, Derived]
 
 
-Change: TypeAlias = Add | Rename | Forget | Remove | Reset | Learn | SaveStatistics
+class AddPractice(Struct, tag=True):
+    """Add tries and own targets. A try replaces one of the same time, and a target one of the same label."""
+
+    token: str
+    tries: list[TryRecord] = []
+    targets: list[OwnTarget] = []
+
+
+class ErasePractice(Struct, tag=True):
+    """Erase one own target, the kept sound of one try, or every try and target."""
+
+    name: str
+    target: str | None = None  # its label
+    sound: Annotated[int, Meta(ge=0, le=2**62)] | None = None  # the try's number
+    everything: bool = False
+
+
+Change: TypeAlias = Add | Rename | Forget | Remove | Reset | Learn | SaveStatistics | AddPractice | ErasePractice

@@ -1,4 +1,4 @@
-"""Profile files: a person's recordings and all that was learned about them, as MessagePack."""
+"""Profile files: a person's recordings, their practice and all that was learned about them, as MessagePack."""
 
 import warnings
 from pathlib import Path
@@ -13,10 +13,11 @@ from tractd.errors import TractdError, TractdWarning
 from tractd.models.selection import Models
 from tractd.names import clean_name
 from tractd.profiles.commit import commit
+from tractd.profiles.practice_records import LONGEST_KEPT_SECONDS, MOST_KEPT_SOUNDS, OwnTarget, TryRecord
 from tractd.profiles.serialisation import from_flac, unpack
 from tractd.profiles.stages import INHERITING_STAGES, stage_model, stage_models
 from tractd.profiles.store import Store
-from tractd.profiles.store_requests import Add, Derived, Packed, Profile, Recording, Stage
+from tractd.profiles.store_requests import Add, Derived, Packed, Profile, Stage
 from tractd.protocol.control import MOST_REQUEST_BYTES
 
 FORMAT_VERSION = 2
@@ -35,15 +36,20 @@ class ProfileFile(Header):
 def export_profile(settings: Settings, name: str, path: Path) -> None:
     """Write a file that `import_profile` accepts. What is damaged in the store is left out, with a TractdWarning."""
     profile, models = Store(settings.store_path).profile(name), Models(settings)
-    recordings = [recording for recording in profile.recordings if _is_whole(recording)]
+    recordings = [recording for recording in profile.recordings if _is_whole(recording.flac)]
     learning = [derived for derived in profile.learning if _is_valid(derived, models)]
     if not recordings:
         raise TractdError(f"every stored recording of {profile.name!r} is damaged; restore a backup, or enrol again")
-    whole = Profile(profile.name, recordings, learning)
+    damaged_sounds = [item for item in _with_sound(profile) if not _is_whole(item.flac or b"")]
+    for item in damaged_sounds:
+        item.flac = None
+    whole = Profile(profile.name, recordings, learning, profile.practice)
     system.write_private(path, msgspec.msgpack.encode(ProfileFile("tractd profile", FORMAT_VERSION, whole)))
     if lost := len(profile.recordings) - len(recordings):
         problem = f"{lost} of {len(profile.recordings)} stored recordings are damaged and were left out"
         warnings.warn(f"{problem}; `tractd speakers recordings` shows which", TractdWarning, stacklevel=2)
+    if damaged_sounds:
+        warnings.warn("the kept sound of some tries is damaged and was left out", TractdWarning, stacklevel=2)
     if len(learning) < len(profile.learning):
         warnings.warn(
             "some learning is damaged and was left out; it will be learned again", TractdWarning, stacklevel=2
@@ -61,6 +67,7 @@ def import_profile(settings: Settings, path: Path, name: str | None = None) -> s
         profile.name = clean_name(name or profile.name)
         if not all(_is_valid(derived, models) for derived in profile.learning):
             raise TractdError("its learning is malformed")
+        _check_practice(profile)
         seconds = 0.0
         for recording in profile.recordings:
             samples = from_flac(recording.flac)
@@ -75,9 +82,24 @@ def import_profile(settings: Settings, path: Path, name: str | None = None) -> s
     return profile.name
 
 
-def _is_whole(recording: Recording) -> bool:
+def _with_sound(profile: Profile) -> list[TryRecord | OwnTarget]:
+    items: list[TryRecord | OwnTarget] = [*profile.practice.tries, *profile.practice.targets]
+    return [item for item in items if item.flac is not None]
+
+
+def _check_practice(profile: Profile) -> None:
+    if len(sounds := _with_sound(profile)) > MOST_KEPT_SOUNDS:
+        raise TractdError(f"it holds over {MOST_KEPT_SOUNDS} kept sounds")
+    for item in sounds:
+        if len(from_flac(item.flac or b"")) > LONGEST_KEPT_SECONDS * RATE:
+            raise TractdError(f"a kept sound is over {LONGEST_KEPT_SECONDS} s long")
+    for target in profile.practice.targets:
+        target.label = clean_name(target.label)
+
+
+def _is_whole(flac: bytes) -> bool:
     try:
-        from_flac(recording.flac)
+        from_flac(flac)
     except TractdError:
         return False
     return True

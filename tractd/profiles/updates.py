@@ -5,6 +5,7 @@ import sqlite3
 
 from tractd.errors import TractdError
 from tractd.names import clean_name, resolve_name, same_name
+from tractd.profiles import practice_tables
 from tractd.profiles import store_requests as requests
 from tractd.profiles.store_requests import Change, Derived, Profile
 
@@ -24,10 +25,7 @@ def apply(db: sqlite3.Connection, change: Change) -> None:
         case requests.Remove(name, recording):
             _remove(db, name, recording)
         case requests.Reset(name, calibration):
-            person = find_person(db, name)
-            _drop_learning(db, person)
-            db.execute("DELETE FROM recordings WHERE person = ? AND prompt NOT NULL AND ?", (person, calibration))
-            db.execute("DELETE FROM people WHERE id = ? AND id NOT IN (SELECT person FROM recordings)", (person,))
+            _reset(db, name, calibration)
         case requests.Learn(by_token):
             for token, derived in by_token.items():
                 for [person] in db.execute("SELECT id FROM people WHERE token = ?", (token,)).fetchall():
@@ -36,6 +34,12 @@ def apply(db: sqlite3.Connection, change: Change) -> None:
             for recording, derived in by_recording.items():
                 if db.execute("SELECT 1 FROM recordings WHERE id = ?", (recording,)).fetchone():
                     _put(db, "statistics", "recording", recording, derived)
+        case requests.AddPractice(token, tries, targets):
+            if not (row := db.execute("SELECT id FROM people WHERE token = ?", (token,)).fetchone()):
+                raise TractdError("the learner was forgotten or reset meanwhile, so that was not stored")
+            practice_tables.add(db, row[0], tries, targets)
+        case requests.ErasePractice():
+            practice_tables.erase(db, find_person(db, change.name), change)
 
 
 def find_person(db: sqlite3.Connection, name: str) -> int:
@@ -81,6 +85,7 @@ def _add(db: sqlite3.Connection, person: int, profile: Profile) -> None:
             _put(db, "statistics", "recording", added, derived)
     for derived in profile.learning:
         _put(db, "learning", "person", person, derived)
+    practice_tables.add(db, person, profile.practice.tries, profile.practice.targets)
     [[count, size]] = db.execute("SELECT count(*), total(length(flac)) FROM recordings WHERE person = ?", (person,))
     if count > requests.MOST_RECORDINGS or size > requests.MOST_PROFILE_BYTES:
         raise TractdError(requests.TOO_LARGE)
@@ -98,6 +103,18 @@ def _remove(db: sqlite3.Connection, name: str, recording: int) -> None:
     if prompts[recording] is None:
         _drop_learning(db, person)
     _raise_revision(db, person)
+
+
+def _reset(db: sqlite3.Connection, name: str, calibration: bool) -> None:
+    """A person who is left with no recording is gone. Their practice must not go with them unasked."""
+    person = find_person(db, name)
+    _drop_learning(db, person)
+    db.execute("DELETE FROM recordings WHERE person = ? AND prompt NOT NULL AND ?", (person, calibration))
+    if db.execute("SELECT 1 FROM recordings WHERE person = ?", (person,)).fetchone():
+        return
+    if practice_tables.has_any(db, person):
+        raise TractdError(f"{name!r} has no enrolment, so their practice would be lost; enrol them first")
+    db.execute("DELETE FROM people WHERE id = ?", (person,))
 
 
 def _drop_learning(db: sqlite3.Connection, person: int) -> None:

@@ -1,0 +1,102 @@
+"""Cuts a stream into tries: stretches of speech, a word or a held sound each, with a pause on either side."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tractd.dsp import phones
+from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
+from tractd.dsp.frontend import FrontEnd
+from tractd.models.speakers.recent_samples import RecentSamples
+
+PAUSE_FRAMES = 22  # longer than the closure of a stop, and shorter than the breath between two words
+MARGIN_FRAMES = 15  # kept on each side, since a soft /f/ or a burst can lie outside what is heard as speech
+LEAST_FRAMES = 12  # of speech; less is a click, or the release of a word's last stop
+LONGEST_FRAMES = 10 * FRAMES_PER_SECOND  # a sound that goes on is cut here
+# Speech this far below the talker's recent peak is an echo or a breath, unless it is a fricative.
+RANGE_DB, PEAK_FALL_DB = 25.0, 0.1  # the fall is for each frame
+_FRICATIVES = [phones.INDEX[phone] for phone in phones.FRICATIVES]
+
+
+@dataclass(frozen=True, eq=False)
+class Try:
+    frames: Frames  # with the margins
+    samples: NDArray[np.float32]  # under those frames
+    span: tuple[int, int]  # the stream's index of the first frame of speech, and one past the last
+
+    @cached_property
+    def phones(self) -> NDArray[np.float32]:
+        """Each frame's probabilities (frames, PHONES), with hindsight wherever there is some."""
+        behind = phones.BEHIND_FRAMES
+        return np.concatenate([self.frames["phones_behind"][behind:], self.frames["phones"][-behind:]])
+
+    def probability(self, *names: str) -> NDArray[np.float32]:
+        """That each frame (frames,) is one of these phones."""
+        return self.phones[:, [phones.INDEX[name] for name in names]].sum(axis=1)
+
+
+class TryCutter:
+    """Gives each try PAUSE_FRAMES after it ends. How the input is cut makes no difference."""
+
+    def __init__(self) -> None:
+        self._front_end = FrontEnd()
+        self._samples = RecentSamples()
+        self.sample_count = 0
+        self._before: deque[np.void] = deque(maxlen=MARGIN_FRAMES)  # the latest frames
+        self._open: list[np.void] = []  # the try that is under way
+        self._spoken: list[int] = []  # the indices of its frames of speech
+        self._peak_db = -np.inf
+
+    def push(self, samples: NDArray[np.float32]) -> list[Try]:
+        """The tries that end in these conditioned samples (samples,)."""
+        self._samples.append(self.sample_count, samples)
+        self.sample_count += len(samples)
+        return self._cut(self._front_end.push(samples))
+
+    def flush(self) -> list[Try]:
+        """End the stream."""
+        return self._cut(self._front_end.flush()) + self._close()
+
+    def latest(self, count: int) -> Try | None:
+        """Up to that many of the last frames of the try that is under way, without their samples."""
+        if len(self._spoken) < LEAST_FRAMES:
+            return None
+        return Try(np.array(self._open[-count:], FRAME), np.zeros(0, np.float32), self._span())
+
+    def _cut(self, frames: Frames) -> list[Try]:
+        tries = []
+        for frame, spoken in zip(frames, self._are_spoken(frames), strict=True):
+            index = int(frame["index"])
+            if spoken:
+                self._open = self._open or list(self._before)
+                self._spoken.append(index)
+            if self._spoken:
+                self._open.append(frame)
+                if index - self._spoken[-1] == PAUSE_FRAMES or len(self._open) == LONGEST_FRAMES:
+                    tries += self._close()
+            self._before.append(frame)
+        return tries
+
+    def _are_spoken(self, frames: Frames) -> list[bool]:
+        fricatives = frames["phones"][:, _FRICATIVES].sum(axis=1) > 0.5
+        spoken = []
+        for speech, level_db, fricative in zip(frames["speech"], frames["level_db"].tolist(), fricatives, strict=True):
+            self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db if speech else -np.inf)
+            spoken.append(speech and (fricative or level_db > self._peak_db - RANGE_DB))
+        return spoken
+
+    def _span(self) -> tuple[int, int]:
+        return self._spoken[0], self._spoken[-1] + 1
+
+    def _close(self) -> list[Try]:
+        tries = []
+        if len(self._spoken) >= LEAST_FRAMES:
+            frames = np.array(self._open, FRAME)
+            frames = frames[frames["index"] <= self._spoken[-1] + MARGIN_FRAMES]
+            samples = self._samples.of_frames(frames["index"][0], frames["index"][-1] + 1)
+            tries.append(Try(frames, samples, self._span()))
+        self._open, self._spoken = [], []
+        return tries
