@@ -53,7 +53,7 @@ TARGETS = {target.key: target for target in _STANDARD}
 
 
 def own_target(kept: OwnTarget) -> Target:
-    return Target(OWN_PREFIX + kept.label, "own", "", kept.label, "", "Make the sound that you kept.", "", kept.model)
+    return Target(OWN_PREFIX + kept.label, "own", "", kept.label, "", "Make the sound that you kept.", model=kept.model)
 
 
 def find_target(text: str, own: list[OwnTarget] | None = None) -> Target:

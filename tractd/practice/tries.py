@@ -1,6 +1,7 @@
 """Cuts a stream into tries: stretches of speech, a word or a held sound each, with a pause on either side."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tractd.dsp import phones
+from tractd.dsp.audiofile import Sound, mono_blocks
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
 from tractd.dsp.frontend import FrontEnd
 from tractd.models.speakers.recent_samples import RecentSamples
@@ -100,3 +102,11 @@ class TryCutter:
             tries.append(Try(frames, samples, self._span()))
         self._open, self._spoken = [], []
         return tries
+
+
+def tries_in(sound: Sound, channel: int | None = None) -> Iterator[Try]:
+    """The tries of a recording, in flat memory."""
+    cutter = TryCutter()
+    for block in mono_blocks(sound, channel):
+        yield from cutter.push(block)
+    yield from cutter.flush()

@@ -9,6 +9,7 @@ from tractd.profiles.practice_records import Measures, Verdict
 
 MATCHED = "That matches."
 CLOSENESS_BAND = (0.7, 1.0)
+NEAR_SHORTFALL = 0.2  # of a gauge, below its band
 
 
 class Gauge(NamedTuple):
@@ -45,9 +46,5 @@ def position(value: float, worst: float, least: float, best: float) -> float:
     return float(np.interp(sign * value, sign * np.array([worst, least, best]), (0.0, *CLOSENESS_BAND)))
 
 
-NEAR_SHORTFALL = 0.25
-
-
-def verdict_of(gauges: tuple[Gauge, ...]) -> Verdict:
-    shortfall = max(gauge.shortfall for gauge in gauges)
-    return "match" if shortfall == 0 else "near" if shortfall <= NEAR_SHORTFALL else "miss"
+def verdict_of(gauge: Gauge) -> Verdict:
+    return "match" if gauge.shortfall == 0 else "near" if gauge.shortfall <= NEAR_SHORTFALL else "miss"

@@ -49,13 +49,13 @@ def judge_vowel(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
         position(distances[nearest], *(OWN_DISTANCES if target.model else DISTANCES)),
     )
     gauge = Gauge("Closeness", TARGETS[rival].spelling, target.spelling, closeness, CLOSENESS_BAND)
-    verdict = verdict_of((gauge,))
+    verdict = verdict_of(gauge)
     advice = MATCHED if verdict == "match" else _advice(errors[nearest] / forms[nearest].sd, target, heard)
     middle = int(nucleus.places[len(nucleus.places) // 3])
     return Judgement(verdict, advice, (gauge,), _measures(attempt, nucleus, closeness, heard), middle)
 
 
-def likeliest_vowel(attempt: Try, nucleus: Nucleus, voice: VoiceScale) -> str:
+def likeliest_vowel(nucleus: Nucleus, voice: VoiceScale) -> str:
     """By the formants alone, so that no other vowel's form fits better than a target made of this one."""
     forms = vowel_norms.forms(voice.log_scale)
     return forms[_compare(nucleus.features, forms, voice.sd)[2].argmax()].vowel
@@ -70,7 +70,11 @@ def _compare(features: Floats, forms: list[Form], scale_sd: float) -> tuple[Floa
     errors = errors - np.outer(shifts, _SCALING)
     squares = ((errors / sds) ** 2).sum(axis=1) + (shifts / scale_sd) ** 2
     log_volumes = np.log(sds).sum(axis=1) + 0.5 * np.log(precision)
-    return errors, np.sqrt(squares), -log_volumes - (TAIL_FREEDOM + len(features)) / 2 * np.log1p(squares / TAIL_FREEDOM)
+    return (
+        errors,
+        np.sqrt(squares),
+        -log_volumes - (TAIL_FREEDOM + len(features)) / 2 * np.log1p(squares / TAIL_FREEDOM),
+    )
 
 
 def _scores(attempt: Try, nucleus: Nucleus, vowels: np.ndarray, likelihoods: Floats) -> dict[str, float]:

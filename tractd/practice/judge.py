@@ -1,0 +1,77 @@
+"""The judge: a verdict on one try, which depends on nothing that was said before it."""
+
+import numpy as np
+from msgspec import structs
+
+from tractd.dsp.quality import assess
+from tractd.errors import TractdError
+from tractd.practice.consonants import CONTRASTS, evidence_shares, judge_consonant
+from tractd.practice.nucleus import stressed_vowel, syllables
+from tractd.practice.targets import TARGETS, Target
+from tractd.practice.tries import Try
+from tractd.practice.verdicts import Judgement, unsure
+from tractd.practice.voice import VoiceScale
+from tractd.practice.vowel_norms import VOWELS
+from tractd.practice.vowels import judge_vowel, likeliest_vowel
+from tractd.profiles.practice_records import TargetModel
+
+MOST_SYLLABLES = 3
+LEAST_SNR_DB = 15.0  # of the try's loudest tenth, over the sound on either side of it
+LEAST_MARGIN_FRAMES = 10  # a recording that was trimmed to the word shows no noise to measure
+LEAST_KEPT_GAUGE = 0.2  # below this, any sound at all would be as good as the kept consonant
+
+TALK = "That was more than one word. Say it on its own, with a pause before and after."
+
+
+def judge(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
+    if is_talk(attempt):
+        return unsure(TALK)
+    if fault := _signal_fault(attempt):
+        return unsure(fault)
+    return judge_sound(attempt, target, voice)
+
+
+def judge_sound(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
+    """Without the checks on the whole try, so that it also serves for a part of one that is under way."""
+    if target.phone in CONTRASTS:
+        return judge_consonant(attempt, target, voice)
+    if target.phone in VOWELS:
+        return judge_vowel(attempt, target, voice)
+    return unsure("This target comes from another version of tractd. Keep a new one.")
+
+
+def is_talk(attempt: Try) -> bool:
+    return len(syllables(attempt)) > MOST_SYLLABLES
+
+
+def target_model(attempt: Try, practised: Target | None, voice: VoiceScale) -> TargetModel:
+    """A target made of this try: of its consonant if one was being practised, or if it has no vowel."""
+    if fault := _signal_fault(attempt):
+        raise TractdError(f"that try cannot be a target. {fault}")
+    nucleus = stressed_vowel(attempt)
+    if practised and practised.phone in CONTRASTS:
+        phone = practised.phone
+    elif nucleus is None:
+        phone = max(CONTRASTS, key=lambda phone: evidence_shares(attempt, CONTRASTS[phone]).max())
+    else:
+        phone = likeliest_vowel(nucleus, voice)
+        f1, f2, f3, f1_glide, f2_glide = nucleus.features.tolist()
+        measures = structs.replace(judge_vowel(attempt, TARGETS[phone], voice).measures, gauge=None)
+        return TargetModel(phone, measures, voice.log_scale, (f1, f2, f3, f1_glide, f2_glide))
+    measures = judge_consonant(attempt, TARGETS[phone], voice).measures
+    if (measures.gauge or 0.0) < LEAST_KEPT_GAUGE:
+        raise TractdError(f"that try is too far from {TARGETS[phone].label} to be a target; keep a closer one")
+    return TargetModel(phone, measures, voice.log_scale, None)
+
+
+def _signal_fault(attempt: Try) -> str | None:
+    frames = attempt.frames
+    if assess(attempt.samples, frames).clipped:
+        return "That was too loud for the microphone. Move back a little."
+    start, end = attempt.span
+    margins = frames["level_db"][(frames["index"] < start) | (frames["index"] >= end)]
+    if len(margins) < LEAST_MARGIN_FRAMES:
+        return None
+    if np.percentile(frames["level_db"], 90) - np.percentile(margins, 20) < LEAST_SNR_DB:
+        return "There is too much noise. Move closer to the microphone."
+    return None
