@@ -12,12 +12,12 @@ MEASURES = ("heard", "gauge", "seconds", "f0", "f1", "f2", "f3", "centroid", "pe
 
 
 def tries_csv(person: str | None, tries: Sequence[TryRecord]) -> str:
-    rows = [
-        (person, _local(session[0].time), _local(one.time), one.target, label_of(one.target), one.verdict)
-        + tuple(getattr(one.measures, name) for name in MEASURES)
-        for session in progress.sessions(tries)
-        for one in session
-    ]
+    rows = []
+    for session in progress.sessions(tries):
+        for one in session:
+            times = _local(session[0].time), _local(one.time)
+            measures = (getattr(one.measures, name) for name in MEASURES)
+            rows.append((person, *times, one.target, label_of(one.target), one.verdict, *measures))
     return _table(("person", "session", "time", "target", "label", "verdict", *MEASURES), rows)
 
 

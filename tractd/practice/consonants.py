@@ -146,7 +146,7 @@ def _hiss(frames: NDArray, phone: str, voice: VoiceScale, measures: Measures) ->
 
 
 def _lacks_high_band(attempt: Try) -> bool:
-    """Whether the try's sound above the voice's band is far weaker than any room's noise or any speech would leave it."""
+    """Whether the try has far less power above a telephone's band than any speech has."""
     if not len(attempt.samples):
         return False
     power = np.abs(np.fft.rfft(attempt.samples * np.hanning(len(attempt.samples)))) ** 2

@@ -3,6 +3,7 @@
 A form is log F1 to F3 early in the vowel, and its glide: the change in log F1 and log F2 by four fifths of the way.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -106,7 +107,7 @@ def typical_hz(vowel: str) -> Floats:
     return np.exp(np.mean([form.centre[:3] for form in forms(0.0) if form.vowel == vowel], axis=0))
 
 
-def _for_voice(table: dict[str, tuple[tuple[int, int, int], ...]], log_scale: float) -> dict[str, Floats]:
+def _for_voice(table: Mapping[str, tuple[tuple[int, int, int], ...]], log_scale: float) -> dict[str, Floats]:
     """Log formants between those of the two groups nearest in scale, or beyond the last by a plain shift."""
     logs = np.log(list(table.values()))  # (vowels, groups, formants)
     group_scales = (logs - logs[:, :1]).mean(axis=(0, 2))
