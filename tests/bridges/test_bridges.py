@@ -15,24 +15,32 @@ import pytest
 from pythonosc.osc_bundle import OscBundle
 
 from tests.harness import PATIENCE, RATE, TRACTD, line, wait_until
-from tractd.bridges.vmc import ARKIT, VISEMES, blend_shapes
-from tractd.models.articulation.tract import PARAMS, VOWELS
+from tractd.bridges.vmc import blend_shapes, choose_rig
+from tractd.dsp.phones import VISEMES
+from tractd.models.articulation.blend_shapes import ARKIT
 from tractd.protocol.messages import Articulation
 
 ROOT = Path(__file__).parents[2]
 
 
-def shape(params, mouth_open):
-    return Articulation(1, "", 0, 0, "tracked", dict(zip(PARAMS, params, strict=True)), {}, None, mouth_open, 1, None)
+def shapes_of(viseme, gain=1, arkit=False, visemes=False):
+    message = Articulation(1, "", 0, 0, "tracked", {}, {}, None, 0.5, 1, None, visemes={viseme: 1.0})
+    return {name: value for name, value in blend_shapes(message, gain, choose_rig(arkit, visemes)).items() if value}
 
 
-@pytest.mark.parametrize("viseme", VISEMES)
-def test_each_vowel_shows_its_own_viseme(viseme):
-    weights = blend_shapes(shape(VOWELS[VISEMES[viseme]], 0.5), gain=1, arkit=False)
-    assert max(weights, key=weights.get) == viseme
-    assert sum(weights.values()) == pytest.approx(1)
-    assert blend_shapes(shape(VOWELS[VISEMES[viseme]], 0.5), 0.5, False)[viseme] == pytest.approx(weights[viseme] / 2)
-    assert not any(blend_shapes(shape(VOWELS[VISEMES[viseme]], 0), 1, True).values())
+@pytest.mark.parametrize(("viseme", "vowel"), zip(["aa", "ih", "ou", "E", "oh"], "AIUEO", strict=True))
+def test_each_vowel_shows_its_own_shape(viseme, vowel):
+    assert shapes_of(viseme) == shapes_of(viseme, gain=2) == {vowel: 1}
+    assert shapes_of(viseme, gain=0.5) == {vowel: 0.5}
+    assert shapes_of(viseme, visemes=True) == {vowel: 1, viseme: 1}
+
+
+def test_consonants():
+    assert shapes_of("PP") == shapes_of("sil", arkit=True) == {}
+    assert shapes_of("PP", arkit=True)["mouthClose"] == shapes_of("PP", arkit=True)["jawOpen"]
+    assert shapes_of("FF", arkit=True)["mouthRollLower"] > 0.5
+    assert shapes_of("CH")["U"] > 0.3
+    assert shapes_of("CH", visemes=True) == {"CH": 1}
 
 
 def test_the_osc_bridge_speaks_vmc_and_closes_the_mouth_at_the_end(box):
@@ -40,22 +48,27 @@ def test_the_osc_bridge_speaks_vmc_and_closes_the_mouth_at_the_end(box):
         avatar.bind(("127.0.0.1", 0))
         avatar.settimeout(PATIENCE)
         box.daemon().play(line(0))
-        bridge = box.spawn([*TRACTD, "osc", "--port", avatar.getsockname()[1], "--arkit", "--rate", 30])
+        bridge = box.spawn([*TRACTD, "osc", "--port", avatar.getsockname()[1], "--arkit", "--visemes", "--rate", 30])
 
         def update():
             *values, apply = OscBundle(avatar.recv(9999))
-            assert [m.address for m in [*values, apply]] == ["/VMC/Ext/Blend/Val"] * 10 + ["/VMC/Ext/Blend/Apply"]
+            assert [m.address for m in [*values, apply]] == ["/VMC/Ext/Blend/Val"] * len(values) + [
+                "/VMC/Ext/Blend/Apply"
+            ]
+            assert [value.params[0] for value in values] == list(dict.fromkeys([*"AIUEO", *VISEMES, *ARKIT]))
+            assert all(isinstance(value.params[1], float) for value in values)
             return dict(message.params for message in values)
 
-        while max((shapes := update()).values()) < 0.5:
-            assert list(shapes) == [*"AIUEO", *ARKIT]
+        while update()["jawOpen"] < 0.3:
+            pass
+        shapes = {}
         bridge.send_signal(signal.SIGTERM)
         assert bridge.wait(PATIENCE) == 0
         avatar.setblocking(False)
         with pytest.raises(BlockingIOError):
             while True:
                 shapes = update()
-        assert not any(shapes.values())
+        assert shapes and not any(shapes.values())
 
 
 def test_the_bare_subscribers(box):

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from tractd import __version__
-from tractd.cli import bridges, demo, enrolment, files, models, running, setup, speakers, training, ui, vowels
+from tractd.cli import bridges, demo, enrolment, files, lipsync, models, running, setup, speakers, training, ui, vowels
 from tractd.cli.terminal import complain, group
 from tractd.errors import TractdError, TractdWarning
 
@@ -58,8 +58,8 @@ def tractd(
 
 for command in (
     demo.demo, running.run, running.listen, running.status, ui.ui, files.analyze, files.identify, files.plot,
-    vowels.vowels, enrolment.enroll, enrolment.calibrate, bridges.osc, running.learning, running.devices, setup.config,
-    setup.keys, training.train,
+    vowels.vowels, lipsync.lipsync, enrolment.enroll, enrolment.calibrate, bridges.osc, running.learning,
+    running.devices, setup.config, setup.keys, training.train,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")

@@ -16,6 +16,7 @@ def osc(
     rate: Annotated[float, typer.Option(min=1, max=100, help="Updates a second.")] = 60,
     gain: Annotated[float, typer.Option(min=0, max=10, help="Scales every blend shape.")] = 1,
     arkit: Annotated[bool, typer.Option("--arkit", help="Also send ARKit's mouth shapes.")] = False,
+    visemes: Annotated[bool, typer.Option("--visemes", help="Also send the fifteen Oculus visemes.")] = False,
     endpoint: Endpoint = None,
     server_key: ServerKey = None,
     key_file: KeyFile = None,
@@ -24,10 +25,10 @@ def osc(
 
     Example: tractd osc --port 39540 --arkit
     """
-    from tractd.bridges.vmc import bridge
+    from tractd.bridges.vmc import bridge, choose_rig
 
     with terminal.subscribe(["articulation"], endpoint, server_key, key_file) as client:
         terminal.say(f"Sending to {host} port {port}.")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the mouth is closed
         with suppress(KeyboardInterrupt):
-            bridge(client, host, port, rate, gain, arkit)
+            bridge(client, host, port, rate, gain, choose_rig(arkit, visemes))
