@@ -50,9 +50,13 @@ class Learner:
         return own < STRANGER_SCORE or max(scores.values()) > max(own + RIVAL_LEAD, 0)
 
     def articulation(self, samples: NDArray) -> list[dict[str, Any]]:
-        """The `articulation` message of each frame of a recording, as plain values."""
-        blocks = self._analyser.results(_sound(samples), need_events=False)
-        return [msgspec.to_builtins(item) for block in blocks for item in self._encoder(block.articulation, "try")]
+        """The `articulation` message of each frame of a recording as plain values, with `voiced` and F1 to F3."""
+        items = []
+        for frames, shapes, _ in self._analyser.results(_sound(samples), need_events=False):
+            for frame, message in zip(frames, self._encoder(shapes, "try"), strict=True):
+                formants = frame["formants"][:3].round().tolist() if frame["voiced"] else None
+                items.append(msgspec.to_builtins(message) | {"voiced": bool(frame["voiced"]), "formants": formants})
+        return items
 
     @cached_property
     def _encoder(self) -> ArticulationEncoder:
