@@ -10,7 +10,21 @@ import typer
 from typer.core import TyperGroup
 
 from tractd import __version__
-from tractd.cli import bridges, demo, enrolment, files, lipsync, models, running, setup, speakers, training, ui, vowels
+from tractd.cli import (
+    bridges,
+    demo,
+    enrolment,
+    files,
+    lipsync,
+    models,
+    practice,
+    running,
+    setup,
+    speakers,
+    training,
+    ui,
+    vowels,
+)
 from tractd.cli.terminal import complain, group
 from tractd.errors import TractdError, TractdWarning
 
@@ -64,4 +78,5 @@ for command in (
     app.command()(command)
 app.add_typer(speakers.app, name="speakers")
 app.add_typer(models.app, name="models")
+app.add_typer(practice.app, name="practice")
 app.add_typer(setup.service, name="service")
