@@ -24,12 +24,12 @@ class Format(StrEnum):
 
 
 FORMAT = typer.Option(
-    "--format", "-f", "--exportFormat", case_sensitive=False, help="By default as --out ends, or tsv. The last two are CSV."
+    "--format", "-f", "--exportFormat", case_sensitive=False, help="As --out ends, or tsv. The last two are CSV."
 )
-OUT = typer.Option("--out", "-o", "--output", help="The file to write, or the folder for several. Replaces what is there.")
+OUT = typer.Option("--out", "-o", "--output", help="The file to write or replace, or the folder for several.")
 SHAPES = typer.Option("--extended-shapes", "--extendedShapes", help="Which of G, H and X you have drawn; '' for none.")
 RATE = typer.Option("--frame-rate", "--datFrameRate", min=1, max=1000, help="24 by default, and 60 for curves.")
-NAMES = typer.Option("--preston-blair", "--datUsePrestonBlair", help="Name the shapes MBP, AI and so on, for OpenToonz.")
+NAMES = typer.Option("--preston-blair", "--datUsePrestonBlair", help="Name the shapes MBP, AI and so on.")
 
 
 def lipsync(

@@ -76,7 +76,8 @@ def _json(cues: Sequence[Cue], sound_file: str) -> Iterator[str]:
     yield f'    "duration": {cues[-1].end:.2f}'
     yield "  },"
     yield '  "mouthCues": ['
-    yield ",\n".join(f'    {{ "start": {start:.2f}, "end": {end:.2f}, "value": "{shape}" }}' for start, end, shape in cues)
+    entry = '    {{ "start": {:.2f}, "end": {:.2f}, "value": "{}" }}'
+    yield ",\n".join(entry.format(*cue) for cue in cues)
     yield "  ]"
     yield "}"
 

@@ -60,12 +60,13 @@ def expected_worth(sound: Sound, worth: NDArray, channel: int | None) -> NDArray
 
 
 def best_path(expected: NDArray, change_costs: NDArray, least: int, rest: int) -> NDArray[np.int8]:
-    """The mouth at each step (steps,) that earns most, from `rest`. `change_costs` is (from, to), and 0 for no change."""
+    """The mouths (steps,) that earn most, starting from `rest`. `change_costs` is (from, to), and 0 for no change."""
     path = np.full(len(expected), rest, np.int8)
     if len(expected) >= least:
         totals = np.full((least + 1, len(change_costs)), -np.inf)
         totals[0, rest] = 0
-        _viterbi(np.ascontiguousarray(expected, np.float32), change_costs, totals, np.empty(expected.shape, np.int8), path)
+        sources = np.empty(expected.shape, np.int8)
+        _viterbi(np.ascontiguousarray(expected, np.float32), change_costs, totals, sources, path)
     return path
 
 
