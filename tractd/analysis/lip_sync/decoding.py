@@ -66,12 +66,13 @@ def best_path(expected: NDArray, change_costs: NDArray, least: int, rest: int) -
         totals = np.full((least + 1, len(change_costs)), -np.inf)
         totals[0, rest] = 0
         sources = np.empty(expected.shape, np.int8)
-        _viterbi(np.ascontiguousarray(expected, np.float32), change_costs, totals, sources, path)
+        _viterbi(np.ascontiguousarray(expected, np.float32), change_costs, totals, sources)
+        _trace_back(sources, int(totals[len(path) % len(totals)].argmax()), least, path)
     return path
 
 
 @kernel
-def _viterbi(expected: NDArray, change_costs: NDArray, totals: NDArray, sources: NDArray, path: NDArray) -> None:
+def _viterbi(expected: NDArray, change_costs: NDArray, totals: NDArray, sources: NDArray) -> None:
     """`totals` is a ring of the best earnings after so many steps, by the last mouth, which has had its least time.
 
     `sources` notes how each came about: from which mouth, a least time earlier, or by going on (-1).
@@ -90,8 +91,10 @@ def _viterbi(expected: NDArray, change_costs: NDArray, totals: NDArray, sources:
                     best, source = total, other
             now[mouth], sources[end - 1, mouth] = best, source
 
-    end = len(expected)
-    mouth = totals[end % len(totals)].argmax()
+
+@kernel
+def _trace_back(sources: NDArray, mouth: int, least: int, path: NDArray) -> None:
+    end = len(path)
     while end > 0:
         source = sources[end - 1, mouth]
         for _ in range(1 if source < 0 else least):
