@@ -99,9 +99,13 @@ def test_people_are_managed_with_no_daemon_and_bad_requests_are_refused(home):
         async with connect(http, address) as live:
             assert "error" not in await ask(live, type="Rename", name="John", new_name="Jo")
             assert "nobody called" in (await ask(live, type="Forget", name="John"))["error"]
-            assert "control character" in (await ask(live, type="Enrol", name="a\nb"))["error"]
+            assert "control character" in (await ask(live, type="RecordEnrolment", name="a\nb"))["error"]
             assert "not running" in (await ask(live, type="Override", adapt=False))["error"]
-            assert "calibrate again" in (await ask(live, type="Calibrate", name="Jo", prompts=["ee"]))["error"]
+            assert (
+                "calibrate again" in (await ask(live, type="Calibrate", name="Jo", token="", prompts=["ee"]))["error"]
+            )
+            assert "record again" in (await ask(live, type="Enrol", name="Jo"))["error"]
+            assert "does not know" in (await ask(live, type="Rename", name="Jo", new_name="Someone else"))["error"]
             assert "malformed" in (await ask(live, type="Learn", stage="mapper", by_token={}))["error"]
             for text in ("{", "[" * 5000, '{"id": 1, "request": {"type": "Forget", "name": 5}}'):
                 await live.send_str(text)

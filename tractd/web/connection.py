@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,81 +12,118 @@ from typing import Any
 import msgspec
 from aiohttp import WSMsgType, web
 
+from tractd.config.settings import Settings
 from tractd.errors import TractdError
-from tractd.web.handlers import Request, RequestHandlers
+from tractd.web.handlers import PeopleHandlers, PeopleRequest
+from tractd.web.pose import add_pose
+from tractd.web.practice import PracticeHandlers
+from tractd.web.practice_requests import PracticeRequest, Replay
+from tractd.web.relay import QUEUED_MESSAGES
 
 SEND_SECONDS = 1 / 60
 PEOPLE_SECONDS = 1.0  # commands change the store too
+MOST_WAITING_REQUESTS = 32  # past this, no more are read until some are answered
 
 log = logging.getLogger(__name__)
 
 
-class Asked(msgspec.Struct):
+class Envelope(msgspec.Struct):
     id: int  # repeated in the progress and the reply
-    request: Request
+    request: PeopleRequest | PracticeRequest
 
 
 class Connection:
-    def __init__(self, socket: web.WebSocketResponse, queue: deque[bytes], handlers: RequestHandlers) -> None:
-        self._socket, self._queue, self._handlers = socket, queue, handlers
+    """Requests about people are answered in turn, and so are those about practice. Neither waits for the other."""
+
+    def __init__(self, socket: web.WebSocketResponse, relayed: deque[bytes], settings: Settings) -> None:
+        self._socket, self._relayed = socket, relayed
+        self._own: deque[bytes] = deque(maxlen=QUEUED_MESSAGES)  # apart, so that a flood of frames loses no verdict
+        self._people = PeopleHandlers(settings)
+        self._practice = PracticeHandlers(settings, self._post)
+        self._people_turn, self._practice_turn = asyncio.Lock(), asyncio.Lock()
+        self._stop_recording = threading.Event()
         self._caught_up = asyncio.Event()
+        self._answering: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         """Until the browser leaves."""
-        chores = [asyncio.create_task(self._forward()), asyncio.create_task(self._watch_people())]
-        try:
-            await self._take_requests()
-        finally:
-            for chore in chores:
-                chore.cancel()
-
-    async def _take_requests(self) -> None:
-        """One at a time. The next request ends a recording, and so does leaving."""
-        stop, answering = threading.Event(), None
+        senders = [asyncio.create_task(self._forward()), asyncio.create_task(self._watch_people())]
         try:
             async for message in self._socket:
                 if message.type is not WSMsgType.TEXT:
                     break
-                if not message.data:
+                if message.data:
+                    await self._take(message.data)
+                else:
                     self._caught_up.set()
-                    continue
-                stop.set()
-                if answering:
-                    await answering
-                stop = threading.Event()
-                answering = asyncio.create_task(self._answer(message.data, stop))
         finally:
-            stop.set()
+            self._stop_recording.set()
+            for sender in senders:
+                sender.cancel()
+            await asyncio.shield(self._close_practice())
 
-    async def _answer(self, text: str, stop: threading.Event) -> None:
-        reply: dict[str, Any] = {"topic": "reply"}
+    async def _take(self, text: str) -> None:
         try:
-            asked = msgspec.json.decode(text, type=Asked)
-            reply["id"] = asked.id
-            watch = partial(self._progress, asked.id, stop)
-            reply["result"] = await asyncio.to_thread(self._handlers.do, asked.request, watch)
+            envelope = msgspec.json.decode(text, type=Envelope)
         except (msgspec.DecodeError, RecursionError) as error:
-            reply["error"] = f"malformed request ({error}); reload the page"
-        except TractdError as error:
-            reply["error"] = str(error)
-        except Exception:  # the person must not be left waiting for a reply
-            log.exception("a request from the page failed")
-            reply["error"] = "something went wrong; the terminal that runs tractd says what"
-        await self._send_people()
-        await self._send(msgspec.json.encode(reply))
+            refusal = {"topic": "reply", "error": f"malformed request ({error}); reload the page"}
+            await self._send(msgspec.json.encode(refusal))
+            return
+        if isinstance(envelope.request, PeopleRequest):
+            self._stop_recording.set()  # the next request ends a recording or a download
+            self._stop_recording = threading.Event()
+            report = partial(self._report_progress, envelope.id, self._stop_recording)
+            answer = self._answer(envelope.id, self._people_turn, partial(self._people.do, envelope.request, report))
+        else:
+            answer = self._answer(envelope.id, self._practice_turn, partial(self._practise, envelope.request))
+        self._answering.add(task := asyncio.create_task(answer))
+        task.add_done_callback(self._answering.discard)
+        if len(self._answering) >= MOST_WAITING_REQUESTS:
+            await asyncio.wait(self._answering, return_when=asyncio.FIRST_COMPLETED)
 
-    def _progress(self, request_id: int, stop: threading.Event, share: float) -> None:
+    async def _answer(self, request_id: int, turn: asyncio.Lock, work: Callable[[], Any]) -> None:
+        reply: dict[str, Any] = {"topic": "reply", "id": request_id}
+        async with turn:
+            try:
+                reply["result"] = await asyncio.to_thread(work)
+            except TractdError as error:
+                reply["error"] = str(error)
+            except Exception:  # the person must not be left waiting for a reply
+                log.exception("a request from the page failed")
+                reply["error"] = "something went wrong; the terminal that runs tractd says what"
+            if turn is self._people_turn:
+                await self._send_people()
+            await self._send(*_drained(self._own), msgspec.json.encode(reply))
+
+    def _practise(self, request: PracticeRequest) -> Any:
+        result = self._practice.do(request)
+        if isinstance(request, Replay):
+            for frame in result["frames"]:
+                add_pose(frame)
+        return result
+
+    async def _close_practice(self) -> None:
+        async with self._practice_turn:
+            await asyncio.to_thread(self._practice.close)
+
+    def _post(self, message: dict[str, Any]) -> None:
+        """Send one of the page's own messages, from any thread."""
+        for target in message.get("own_targets", ()):
+            add_pose(target)
+        self._own.append(msgspec.json.encode(message))
+
+    def _report_progress(self, request_id: int, stop: threading.Event, share: float) -> None:
         if stop.is_set():
-            raise TractdError("the recording was cancelled")
-        self._queue.append(msgspec.json.encode({"topic": "progress", "id": request_id, "share": share}))
+            raise TractdError("cancelled")
+        self._post({"topic": "progress", "id": request_id, "share": share})
 
     async def _forward(self) -> None:
         """The browser answers each array with an empty message. Waiting for it keeps a slow one in the present."""
         while True:
             await asyncio.sleep(SEND_SECONDS)
-            if self._queue:
+            if self._relayed or self._own:
                 self._caught_up.clear()
-                await self._send(*(self._queue.popleft() for _ in range(len(self._queue))))
+                await self._send(*_drained(self._relayed), *_drained(self._own))
                 await self._caught_up.wait()
 
     async def _watch_people(self) -> None:
@@ -95,7 +133,7 @@ class Connection:
 
     async def _send_people(self) -> None:
         try:
-            found: dict[str, Any] = {"people": await asyncio.to_thread(self._handlers.people)}
+            found = await asyncio.to_thread(self._people.people)
         except TractdError as error:
             found = {"people": [], "error": str(error)}
         await self._send(msgspec.json.encode({"topic": "people", **found}))
@@ -103,3 +141,7 @@ class Connection:
     async def _send(self, *messages: bytes) -> None:
         with suppress(ConnectionError):  # the reading side sees that the browser has left
             await self._socket.send_str(f"[{b','.join(messages).decode()}]")
+
+
+def _drained(queue: deque[bytes]) -> list[bytes]:
+    return [queue.popleft() for _ in range(len(queue))]

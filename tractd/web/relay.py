@@ -1,15 +1,18 @@
-"""The daemon's messages, copied to every browser without being decoded."""
+"""The daemon's messages, copied to every browser, with a pose added to each articulation."""
 
 import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import msgspec
+
 from tractd.client import Client
 from tractd.config.settings import Settings
+from tractd.web.pose import add_pose
 
 QUEUED_MESSAGES = 500  # over two seconds; a browser that falls further behind loses the oldest
-LOOK_UP_SECONDS = 0.1
+POLL_SECONDS = 0.1  # how soon the thread notices `close`
 
 
 class Relay:
@@ -38,7 +41,16 @@ class Relay:
     def _copy(self, client: Client) -> None:
         with client:
             while not self._closing.is_set():
-                for item in client.raw(LOOK_UP_SECONDS):
-                    if isinstance(item, bytes):
+                for item in client.raw(POLL_SECONDS):
+                    if isinstance(item, bytes) and self._queues:
+                        message = _with_pose(item)
                         for queue in self._queues:
-                            queue.append(item)
+                            queue.append(message)
+
+
+def _with_pose(encoded: bytes) -> bytes:
+    message = msgspec.json.decode(encoded)
+    if message["topic"] != "articulation" or not message["measures"]:  # a user's own reference has no geometry
+        return encoded
+    add_pose(message)
+    return msgspec.json.encode(message)

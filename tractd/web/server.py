@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+import msgspec
 from aiohttp import WSCloseCode, web
 
 from tractd.config.settings import Settings
@@ -14,7 +15,6 @@ from tractd.errors import TractdError
 from tractd.models.selection import Models
 from tractd.web.access import LOOPBACK, AccessControl
 from tractd.web.connection import Connection
-from tractd.web.handlers import RequestHandlers
 from tractd.web.model import describe_models
 from tractd.web.relay import Relay
 
@@ -29,13 +29,13 @@ CLOSING_SECONDS = 0.5  # a browser that is asleep never answers
 async def serving(settings: Settings, port: int = 0) -> AsyncIterator[str]:
     """Serve the page within this block, and give its address. Port 0 is any free one."""
     with _listen(port) as listener, closing(Relay(settings)) as relay:
-        guard = AccessControl(listener.getsockname()[1])
-        app = Site(settings, relay).application(guard)
+        access = AccessControl(listener.getsockname()[1])
+        app = Site(settings, relay).application(access)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
         await runner.setup()
         try:
             await web.SockSite(runner, listener).start()
-            yield guard.address
+            yield access.address
         finally:
             await runner.cleanup()
 
@@ -51,24 +51,24 @@ def _listen(port: int) -> socket.socket:
 class Site:
     def __init__(self, settings: Settings, relay: Relay) -> None:
         self._settings, self._relay = settings, relay
-        self._models = describe_models(Models(settings).reference)
+        self._models = msgspec.json.encode(describe_models(Models(settings).reference))
         self._sockets: set[web.WebSocketResponse] = set()
 
-    def application(self, guard: AccessControl) -> web.Application:
-        app = web.Application(middlewares=[guard.admit], client_max_size=MOST_REQUEST_BYTES)
-        app.on_response_prepare.append(guard.add_headers)
+    def application(self, access: AccessControl) -> web.Application:
+        app = web.Application(middlewares=[access.admit], client_max_size=MOST_REQUEST_BYTES)
+        app.on_response_prepare.append(access.add_headers)
         app.on_shutdown.append(self._close_sockets)
-        app.router.add_get(guard.prefix, self._index)
-        app.router.add_get(f"{guard.prefix}model.json", self._model)
-        app.router.add_get(f"{guard.prefix}live", self._live)
-        app.router.add_static(guard.prefix, STATIC)
+        app.router.add_get(access.prefix, self._index)
+        app.router.add_get(f"{access.prefix}model.json", self._model)
+        app.router.add_get(f"{access.prefix}live", self._live)
+        app.router.add_static(access.prefix, STATIC)
         return app
 
     async def _index(self, _request: web.Request) -> web.StreamResponse:
         return web.FileResponse(STATIC / "index.html")
 
     async def _model(self, _request: web.Request) -> web.StreamResponse:
-        return web.json_response(self._models)
+        return web.Response(body=self._models, content_type="application/json")
 
     async def _live(self, request: web.Request) -> web.StreamResponse:
         if len(self._sockets) >= MOST_BROWSERS:
@@ -80,7 +80,7 @@ class Site:
         try:
             await live.prepare(request)
             with self._relay.queue() as queue:
-                await Connection(live, queue, RequestHandlers(self._settings)).run()
+                await Connection(live, queue, self._settings).run()
         finally:
             self._sockets.remove(live)
         return live

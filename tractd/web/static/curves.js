@@ -8,6 +8,13 @@ export const plus = ([x, y], [dx, dy], times = 1) => [x + dx * times, y + dy * t
 export const between = (from, to, share) => [mix(from[0], to[0], share), mix(from[1], to[1], share)];
 export const distance = (from, to) => Math.hypot(to[0] - from[0], to[1] - from[1]);
 
+/** The same mix of two numbers, or of two arrays or objects of them, however nested. */
+export function blend(from, to, share) {
+  if (typeof to === "number") return mix(from, to, share);
+  if (Array.isArray(to)) return to.map((value, i) => blend(from[i], value, share));
+  return Object.fromEntries(Object.entries(to).map(([name, value]) => [name, blend(from[name], value, share)]));
+}
+
 export function heading(from, to) {
   const length = distance(from, to) || 1;
   return [(to[0] - from[0]) / length, (to[1] - from[1]) / length];
@@ -29,6 +36,13 @@ export const outline = (...runs) => `${line(...runs)}Z`;
 
 /** A closed path with no corner. */
 export const loop = (points) => `M${written(points[0])}${arcs([points.at(-1), ...points, points[0], points[1]])}Z`;
+
+/** A smooth line with an open arrowhead at its end. */
+export function arrow(points, headMm = 2.6) {
+  const [end, [dx, dy]] = [points.at(-1), heading(points.at(-1), points.at(-2))];
+  const barb = (side) => plus(end, [dx - 0.6 * side * dy, dy + 0.6 * side * dx], headMm);
+  return line(points) + line([barb(1)], [end], [barb(-1)]);
+}
 
 /** Bézier arcs through all but the first and last points. Handles grow with their arc, so short arcs never kink. */
 function arcs(points) {

@@ -31,4 +31,7 @@ function filled(element, attributes, children) {
 /** The server's one-line messages, as prose. */
 export const sentence = (line) => `${line[0].toUpperCase()}${line.slice(1)}.`;
 
+export const writtenTime = (unixTime) =>
+  new Date(1000 * unixTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 export const percent = (share) => `${(100 * share).toFixed(2)}%`;

@@ -33,7 +33,7 @@ export class Link {
     };
   }
 
-  /** The result of one of the requests in `desk.py`. A refusal is thrown. */
+  /** The result of one of the requests in `handlers.py` or `practice_requests.py`. A refusal is thrown. */
   ask(request, onProgress) {
     if (this.#socket.readyState !== WebSocket.OPEN) return Promise.reject(new Error(LOST));
     const id = ++this.#requests;
@@ -41,8 +41,8 @@ export class Link {
     return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject, onProgress }));
   }
 
-  /** A request with no id in its reply could not be read, and the server takes them in order. */
-  #settle({ id = this.#waiting.keys().next().value, result, error }) {
+  /** A request with no id in its reply could not be read, which the server says at once. */
+  #settle({ id = this.#requests, result, error }) {
     const request = this.#waiting.get(id);
     this.#waiting.delete(id);
     if (error) request?.reject(new Error(error));

@@ -1,18 +1,21 @@
 // The live page. Each part listens to the link for what it needs, and is drawn at the screen's rate.
 
 import { Health } from "./health.js";
+import { watchKeysAndClicks } from "./keys.js";
 import { Link } from "./link.js";
 import { People } from "./people/people.js";
 import { Speakers } from "./people/speakers.js";
-import { Steering } from "./people/steering.js";
+import { Overrides } from "./people/overrides.js";
 import { Practice } from "./practice/practice.js";
 import { Traces } from "./traces.js";
 
 const model = await (await fetch("model.json")).json();
 const link = new Link();
-const parts = [new Health(link), new Speakers(link), new Practice(link, model), new Traces(link)];
-new People(link, model.calibration);
-new Steering(link);
+const practice = new Practice(link, model);
+const parts = [new Health(link), new Speakers(link), practice, new Traces(link)];
+new People(link, model.calibration, () => practice.stop()); // speech for an enrolment is no try
+new Overrides(link);
+watchKeysAndClicks();
 
 // The daemon's messages say which kind of reference it runs: only the bundled one has measures.
 link.on("articulation", ({ measures }) => document.body.classList.toggle("own-reference", !measures));

@@ -1,10 +1,8 @@
 // The parts of the head in section that move, built around the model's tongue, lips and glottis.
 // Millimetres, facing left, y down. A point's third number is how closely it follows the part that carries it.
 
-import { between, eased, heading, line, loop, mix, outline, plus } from "../curves.js";
-import { LIP_FOLD, VELUM_SEAL } from "./head.js";
-import { motion } from "./motion.js";
-import { GRID } from "./tract.js";
+import { between, eased, line, loop, outline, plus } from "../curves.js";
+import { GRID, LIP_FOLD, VELUM_SEAL, palate } from "./head.js";
 
 const PROFILE = [
   [-22, -140], [-40, -121], [-48, -104], [-50.2, -92.6], [-48.8, -83], [-52, -72.5], [-59.4, -61], [-66, -52],
@@ -27,6 +25,14 @@ const LOWER_LIP = {
   ],
   border: [[-58, -2, 1], [-54.4, -3.2, 1], [-50.4, -5.6, 1], [-46.4, -5, 0.75], [-43.8, 1, 0.3], [-40.6, 8.4, 0]],
 };
+// The lower lip against the upper teeth, as in /f/.
+const TUCKED_LIP = {
+  skin: [[-49.4, 3.6], [-48.2, 8.4], [-49.4, 14.6]],
+  red: [[-51, -1], [-50.4, -5.8], [-47, -9.6], [-42.4, -10.6], [-40.2, -7.8], [-40.2, 1.6], [-39, 9]],
+  border: [[-55, 0], [-50.4, -1], [-46.8, -2.8], [-44, -2.4], [-42.4, 3], [-39.8, 11]],
+};
+const TUCKED_UPPER_LIFT_MM = 3.4; // which bares the upper teeth
+const PRESS_MM = 0.7; // pressed lips flatten against each other
 const CHIN = [[-51.6, 19], [-49.2, 27], [-41, 31.8], [-28, 34]];
 const NECK = [[-16.6, 37.4, 0.7], [-8, 43.6, 0.55], [-3.2, 53, 0.3], [0, 66, 0.1], [2.6, 80, 0], [4, 140, 0]];
 
@@ -40,7 +46,6 @@ const JAWBONE = [
   [-40, 10.4],
 ];
 const TONGUE_ANCHOR = [-31, 18];
-const TIP_RADIUS_MM = 3.7;
 const JAW_HINGE = [70, -32];
 const HINGE_TO_TEETH_MM = 110;
 
@@ -56,10 +61,11 @@ const AROUND_AIRWAY = [[2, 45], [9, 140], [40, 140], [40, -36], [-45, -33]];
 const corners = (points) => points.map((point) => [point]);
 
 /** SVG paths by name. */
-export function movingParts(pose) {
-  const carry = carriers(motion(pose));
-  const [upper, lower] = [moved(UPPER_LIP, carry.upperLip), moved(LOWER_LIP, carry.lowerLip)];
-  const { front, back } = throat(pose);
+export function movingParts(pose, tract) {
+  const carry = carriers(pose);
+  const { upper, lower } = lips(pose, carry);
+  const leafLine = epiglottis(pose, tract.wall);
+  const { front, back } = throat(pose, tract.wall, leafLine);
   const gum = LOWER_GUM.map(carry.jaw);
   const anchor = carry.jaw(TONGUE_ANCHOR);
   const corner = between(upper.red[3], lower.red[3], 0.5);
@@ -77,11 +83,12 @@ export function movingParts(pose) {
     "upper-red": outline(upper.border, [[-38, -8]], [[-70, -8]]),
     "lower-red": outline(lower.border, [[-34, -30]], [[-70, -20]]),
     "front-lining": line(front),
-    "back-lining": line([...back, [34.2, -36]]) + line([pose.wall[GRID.epiglottis], ...GULLET]),
+    "back-lining": line([...back, [34.2, -36]]) + line([tract.wall[GRID.epiglottis], ...GULLET]),
+    palate: palate(tract, pose.velum),
     gum: outline([...gum, anchor], [carry.jaw([-38, 12])]),
     jawbone: loop(JAWBONE.map(carry.jaw)),
     "lower-tooth": loop(LOWER_TOOTH.map(carry.jaw)),
-    epiglottis: leaf(epiglottis(pose)),
+    epiglottis: leaf(leafLine),
     folds: folds(pose.glottis),
     ...tongueParts(pose, carry.jaw),
   };
@@ -89,15 +96,15 @@ export function movingParts(pose) {
 
 /** Only the edges of the tongue and lips, to lay over another pose. */
 export function targetEdges(pose) {
-  const carry = carriers(motion(pose));
-  const [upper, lower] = [moved(UPPER_LIP, carry.upperLip), moved(LOWER_LIP, carry.lowerLip)];
-  const { surface, tip } = tongueEdge(pose, carry.jaw);
+  const { upper, lower } = lips(pose, carriers(pose));
   const lipEdge = ({ red }) => line(red.slice(0, 4));
-  return line([...surface.slice(2), ...tip]) + lipEdge(upper) + lipEdge(lower);
+  return line([...pose.tongue.slice(GRID.epiglottis), ...pose.tip]) + lipEdge(upper) + lipEdge(lower);
 }
 
 /** Functions that move a point with the jaw, the neck or a lip. What the lower lip does not carry, the jaw does. */
-function carriers({ jawDrop, upperLift, lowerDrop, pout }) {
+function carriers({ jawDrop, upperLift, lowerDrop, pout, lipToTeeth, lipsPressed }) {
+  const press = PRESS_MM * lipsPressed;
+  const lift = upperLift + TUCKED_UPPER_LIFT_MM * lipToTeeth - press;
   const jaw = ([x, y, weight = 1]) => {
     const angle = (weight * jawDrop) / HINGE_TO_TEETH_MM;
     return [x + angle * (y - JAW_HINGE[1]), y - angle * (x - JAW_HINGE[0])];
@@ -105,19 +112,23 @@ function carriers({ jawDrop, upperLift, lowerDrop, pout }) {
   return {
     jaw,
     neck: ([x, y, weight]) => plus([x, y], [0.4 * jawDrop, jawDrop], weight),
-    upperLip: ([x, y, weight]) => plus([x, y], [-pout, -upperLift], weight),
-    lowerLip: ([x, y, weight]) => between(jaw([x, y]), [x - pout + 0.15 * jawDrop, y + lowerDrop], weight),
+    upperLip: ([x, y, weight]) => plus([x, y], [-pout, -lift], weight),
+    lowerLip: ([x, y, weight]) => between(jaw([x, y]), [x - pout + 0.15 * jawDrop, y + lowerDrop - press], weight),
   };
 }
 
-function moved({ skin, red, border }, carry) {
-  return { skin: skin.map(carry), red: red.map(carry), border: border.map(carry) };
+function lips({ lipToTeeth }, carry) {
+  const moved = (lip, move) => {
+    const part = (name) => lip[name].map((point, i) => move(point, name, i));
+    return { skin: part("skin"), red: part("red"), border: part("border") };
+  };
+  const tuck = (point, name, i) => between(carry.lowerLip(point), TUCKED_LIP[name][i], lipToTeeth);
+  return { upper: moved(UPPER_LIP, carry.upperLip), lower: moved(LOWER_LIP, tuck) };
 }
 
 /** The airway's front from the tongue downwards, and its back upwards to the soft palate. */
-function throat(pose) {
-  const { tongue, wall, glottis } = pose;
-  const stalk = epiglottis(pose).slice(0, 3).reverse();
+function throat({ tongue, glottis }, wall, leafLine) {
+  const stalk = leafLine.slice(0, 3).reverse();
   const pharynx = [plus(wall[0], [0.6, 1]), ...wall.slice(1, GRID.throatTop), [34.3, -14], VELUM_SEAL];
   return {
     front: [plus(tongue[GRID.vallecula], [-3, -1]), ...stalk, glottis[0], ...WINDPIPE_FRONT],
@@ -126,7 +137,7 @@ function throat(pose) {
 }
 
 function tongueParts(pose, onJaw) {
-  const { surface, tip } = tongueEdge(pose, onJaw);
+  const [surface, tip] = [pose.tongue.slice(GRID.vallecula), pose.tip];
   const [root, anchor, frenulum] = [surface[0], onJaw(TONGUE_ANCHOR), onJaw([-28.6, 13])];
   const hyoid = onJaw([-5 + 0.35 * root[0], 31.5 + 0.4 * (pose.glottis[0][1] - 50), 0.4]);
   const base = [anchor, plus(between(anchor, hyoid, 0.5), [0, 1.5]), plus(hyoid, [0, -1])];
@@ -144,26 +155,13 @@ function tongueParts(pose, onJaw) {
   };
 }
 
-/** The model's tongue, kept above the floor of the mouth, and the rounded tip that the model lacks. */
-function tongueEdge({ tongue }, onJaw) {
-  const floor = onJaw([-30, 5.5])[1];
-  const lifted = tongue.map(([x, y], i) => [x, i > GRID.softPalate ? Math.min(y, floor) : y]);
-  const surface = eased(lifted.slice(GRID.vallecula));
-  const ahead = heading(surface.at(-3), surface.at(-1));
-  const start = Math.PI + Math.atan2(-ahead[0], ahead[1]); // the angle at which the surface meets the tip's circle
-  const spoke = (angle) => [Math.cos(angle), Math.sin(angle)];
-  const centre = plus(surface.at(-1), spoke(start), -TIP_RADIUS_MM);
-  const tip = [1, 2, 3].map((step) => plus(centre, spoke(mix(start, 0.42 * Math.PI, step / 3)), TIP_RADIUS_MM));
-  return { surface, tip };
-}
-
 function fibre(anchor, end) {
   const bend = plus(between(anchor, end, 0.5), [2, 2]);
   return line([between(anchor, bend, 0.3), bend, between(bend, end, 0.7)]);
 }
 
 /** The midline of the epiglottis, which rises from the larynx behind the tongue and never through the throat's wall. */
-function epiglottis({ tongue, wall, glottis }) {
+function epiglottis({ tongue, glottis }, wall) {
   const behind = (i, mm) => [Math.min(tongue[i][0] + mm, wall[i][0] - 1.8), tongue[i][1]];
   const [stalk, middle] = [plus(glottis[0], [-0.6, -3]), behind(GRID.vallecula, 0.8)];
   const bow = plus(between(stalk, middle, 0.5), [1, 0]);

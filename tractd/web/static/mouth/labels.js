@@ -7,8 +7,8 @@ import { setAttributes, svg } from "../dom.js";
 const LABELS = [
   { text: "teeth", at: [-70, -26], via: [-58, -26], to: () => [-41, -17] },
   { text: "hard palate", at: [42, -64], via: [18, -64], to: () => [-10, -35.6] },
-  { text: "soft palate", at: [42, -46], via: [38, -46], to: () => [22, -29] },
-  { text: "tongue", at: [-44, 52], via: [-36, 52], to: ({ tongue }) => between([-24, 20], tongue[9], 0.3) },
+  { text: "soft palate", at: [42, -46], via: [38, -46], to: ({ velum }) => between([22, -29], [18, -27], velum) },
+  { text: "tongue", at: [-38, 46], via: [-32, 46], to: ({ tongue }) => between([-24, 20], tongue[9], 0.3) },
   { text: "vocal folds", at: [-16, 62], via: [-2, 62], to: ({ glottis }) => between(...glottis, 0.4) },
 ];
 

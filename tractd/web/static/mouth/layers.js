@@ -1,28 +1,35 @@
 // A picture made of named paths. A path's name is its class, by which `mouth.css` colours it.
 
-import { setAttributes, svg } from "../dom.js";
+import { svg } from "../dom.js";
 
 export class Layers {
   #paths = {};
+  #written = new Map(); // an attribute that is set again, even to the same value, is parsed and painted again
 
-  /** `layers` run from the back to the front. Each is a name, or a name and the path within which it shows. */
+  /** `layers` run from the back to the front. Each is a name, or `{ name: [the names that show only within it] }`. */
   constructor(picture, layers) {
     const id = (name) => `${picture.id}-${name}`;
+    const path = (name) => (this.#paths[name] = svg("path", { id: id(name), class: name }));
     const elements = layers.map((layer) => {
-      const [name, within] = [layer].flat();
-      const path = (this.#paths[name] = svg("path", { id: id(name), class: name }));
-      if (!within) return path;
-      const clip = svg("clipPath", { id: id(`${name}-clip`) }, svg("use", { href: `#${id(within)}` }));
-      return svg("g", { "clip-path": `url(#${clip.id})` }, clip, path);
+      if (typeof layer === "string") return path(layer);
+      const [[within, names]] = Object.entries(layer);
+      const clip = svg("clipPath", { id: id(`${names[0]}-clip`) }, svg("use", { href: `#${id(within)}` }));
+      return svg("g", { "clip-path": `url(#${clip.id})` }, clip, ...names.map(path));
     });
     picture.prepend(...elements);
   }
 
   fade(name, opacity) {
-    setAttributes(this.#paths[name], { opacity: opacity.toFixed(2) });
+    this.#write(name, "opacity", opacity.toFixed(2));
   }
 
   set(paths) {
-    for (const [name, d] of Object.entries(paths)) setAttributes(this.#paths[name], { d });
+    for (const [name, d] of Object.entries(paths)) this.#write(name, "d", d);
+  }
+
+  #write(name, attribute, value) {
+    if (this.#written.get(`${name} ${attribute}`) === value) return;
+    this.#written.set(`${name} ${attribute}`, value);
+    this.#paths[name].setAttribute(attribute, value);
   }
 }

@@ -5,6 +5,11 @@ import { byId, html, sentence, setText } from "../dom.js";
 class Cancelled extends Error {}
 
 const dialog = byId("dialog");
+let isSaving = false;
+
+// What is being stored cannot be called back, so nothing may suggest that it was.
+addEventListener("keydown", (event) => isSaving && event.key === "Escape" && event.preventDefault());
+dialog.oncancel = () => !isSaving;
 
 /** Keep the dialog open under `title` while `steps` runs. An error that the steps let through is shown. */
 export async function converse(title, steps) {
@@ -20,6 +25,10 @@ export async function converse(title, steps) {
 }
 
 export const tell = (title, error) => converse(title, () => Promise.reject(error));
+
+/** Ask once, and store the change that `act` makes for the chosen label. */
+export const confirm = (title, content, labels, act) =>
+  converse(title, () => untilDone(content, labels, (label) => saving(act(label))));
 
 /** Show `content`, and give the label of the button that is pressed. Enter presses the first. */
 export function choose(content, labels, problem = null) {
@@ -42,6 +51,17 @@ export function during(content, work) {
   return unlessCancelled(work);
 }
 
+/** The same for work that changes the store, and so cannot be cancelled. */
+export async function saving(work) {
+  show([paragraph("Saving…"), html("progress", { "aria-label": "Saving" })], [], null);
+  isSaving = true;
+  try {
+    return await work;
+  } finally {
+    isSaving = false;
+  }
+}
+
 /** Offer `content` until `act` succeeds with the chosen label, showing why each try failed. */
 export async function untilDone(content, labels, act) {
   for (let problem = null; ; ) {
@@ -57,9 +77,10 @@ export async function untilDone(content, labels, act) {
 
 export const paragraph = (text, kind = "") => html("p", { class: kind }, text);
 
-export function nameField(value = "") {
-  const input = html("input", { value, required: "", maxlength: 100, autocomplete: "off" });
-  return { input, field: html("label", { class: "field" }, "Name", input) };
+/** The server says what is wrong with a name. */
+export function nameField(value = "", label = "Name") {
+  const input = html("input", { value, autocomplete: "off" });
+  return { input, field: html("label", { class: "field" }, label, input) };
 }
 
 const cancelButton = () => html("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
@@ -68,7 +89,7 @@ function show(content, buttons, problem) {
   byId("dialog-body").replaceChildren(...content);
   byId("dialog-buttons").replaceChildren(...buttons);
   setText(byId("dialog-problem"), problem ? sentence(problem.message) : "");
-  dialog.querySelector("input, button").focus();
+  (dialog.querySelector("input, #dialog-buttons button") ?? dialog).focus();
 }
 
 function unlessCancelled(promise) {

@@ -1,77 +1,160 @@
-// Practising a vowel: the live or frozen moment, the target, and the panels that show both.
+// Practice: asks the server for a target, and shows what it says of each try. Nothing is judged here.
 
-import { byId, setText } from "../dom.js";
-import { Mouth } from "../mouth/mouth.js";
-import { Advice } from "./advice.js";
-import { drawGauge } from "./f3-gauge.js";
-import { Voice } from "./voice.js";
+import { byId, html, sentence } from "../dom.js";
+import { confirm, nameField, paragraph, tell } from "../people/dialog.js";
+import { Gauges, measuresOf } from "./gauges.js";
+import { Picture } from "./picture.js";
+import { Progress } from "./progress.js";
+import { NEW_TARGET, Targets } from "./targets.js";
+import { showVerdict } from "./verdict.js";
 import { VowelChart } from "./vowel-chart.js";
 
+const NO_SESSION = { own_targets: [], kept: [], session: { tries: 0, matches: 0, unsure: 0 } };
+const NOTHING_HEARD = { isHearing: false, attempt: null, remark: null };
+
 export class Practice {
-  #vowels;
-  #voice;
-  #mouth;
+  #link;
+  #picture;
+  #targets;
   #chart;
-  #advice = new Advice();
-  #frozen = null; // the moments that the slider runs over
-  #target = null; // params, measures, and formants on the reference's scale; a vowel has its `ipa` too
+  #progress;
+  #gauges = new Gauges();
+  #state = NO_SESSION; // the server's `practice` message
+  #chosen = JSON.parse(sessionStorage.getItem("practice")) ?? { key: null, person: null }; // outlasts a reload
+  #heard = NOTHING_HEARD;
+  #scale = null; // by which the server judges this voice
+  #names = [];
 
   constructor(link, model) {
-    this.#vowels = model.vowels;
-    this.#voice = new Voice(link);
-    this.#mouth = new Mouth(model);
-    this.#chart = new VowelChart(model.vowels, (vowel) => this.#aim(vowel === this.#target ? null : vowel));
-    byId("freeze").onclick = () => this.#freeze(!this.#frozen);
-    byId("keep").onclick = () => this.#keep();
-    byId("clear-target").onclick = () => this.#aim(null);
-    addEventListener("keydown", pressShortcut);
-    this.#aim(null);
+    this.#link = link;
+    this.#picture = new Picture(link, model);
+    this.#targets = new Targets(model.targets, (key) => this.#choose({ key }));
+    this.#chart = new VowelChart(model.targets);
+    this.#progress = new Progress(link, (which) => this.#replay(which));
+    link.on("connected", () => this.#resume());
+    link.on("practice", (state) => this.#follow(state));
+    link.on("hearing", (hearing) => this.#hear(hearing));
+    link.on("try", (attempt) => this.#judged(attempt));
+    link.on("ignored", ({ reason }) => this.#show({ isHearing: false, remark: reason }));
+    link.on("people", ({ people }) => {
+      this.#names = people.map(({ name }) => name);
+      this.#targets.showPeople(this.#names, this.#chosen.person);
+    });
+    byId("learner").onchange = ({ target }) => this.#choose({ person: target.value || null });
+    byId("stop").onclick = () => this.stop();
+    byId("replay").onclick = () => this.#replay({ attempt: this.#heard.attempt.id });
+    byId("hear-target").onclick = () => this.#replay({ target: this.#chosen.key });
+    byId("keep").onclick = () => this.#keep(this.#heard.attempt);
+    byId("remove-target").onclick = () => this.#remove(this.#target);
+    this.#show();
   }
 
   draw(now) {
-    const frozen = this.#frozenMoment();
-    const moment = frozen ?? this.#voice.present(now);
-    const scale = frozen?.scale ?? this.#voice.scale;
-    const moments = this.#frozen ?? this.#voice.vowels;
-    byId("freeze").disabled = !moments.length;
-    this.#mouth.draw(now, moment, this.#target);
-    this.#chart.draw(moment, moments, scale);
-    this.#advice.draw(now, frozen ?? this.#voice.latestTry(now), Boolean(frozen));
-    drawGauge(moment, this.#vowels);
+    const { moment, moments, scale } = this.#picture.draw(now);
+    this.#chart.draw(moment, moments, this.#scale ?? scale);
+    if (!this.#chosen.key) this.#gauges.show(measuresOf(moment));
   }
 
-  #frozenMoment() {
-    return this.#frozen?.[byId("moment").valueAsNumber];
+  stop() {
+    if (this.#chosen.key) this.#choose({ key: null });
   }
 
-  /** People reach for the button after they have spoken, so this goes back to their last vowel. */
-  #freeze(frozen) {
-    this.#frozen = frozen ? [...this.#voice.vowels] : null;
-    if (frozen) {
-      byId("moment").max = this.#frozen.length - 1;
-      byId("moment").value = this.#frozen.indexOf(this.#voice.latestTry(performance.now()));
+  get #target() {
+    return this.#targets.find(this.#chosen.key);
+  }
+
+  #aim({ key, person }) {
+    return this.#link.ask({ type: "Aim", target: key === NEW_TARGET ? null : key, person, listen: key === NEW_TARGET });
+  }
+
+  async #choose(change) {
+    const isSame = Object.entries(change).every(([name, value]) => this.#chosen[name] === value);
+    if (isSame) return;
+    const isAnothers = "person" in change && this.#target?.kind === "own";
+    this.#picture.goLive();
+    await this.#aim({ ...this.#chosen, ...(isAnothers && { key: null }), ...change }).catch((error) => {
+      this.#targets.showPeople([], null); // so that the menu is put back
+      return tell("Nothing has changed", error);
+    });
+  }
+
+  /** A new connection is a new session, in which the person or their target may be gone. */
+  async #resume() {
+    const { key, person } = this.#chosen;
+    this.#show(NOTHING_HEARD);
+    for (const choice of [{ key, person }, { key: null, person }, { key: null, person: null }]) {
+      if (await this.#aim(choice).then(() => true, () => false)) return;
     }
-    byId("moment").hidden = byId("keep").hidden = !frozen;
-    setText(byId("freeze"), frozen ? "Go live" : "Freeze");
-    byId("freeze").focus({ preventScroll: true });
   }
 
-  #keep() {
-    const { params, measures, formants, scale } = this.#frozenMoment();
-    this.#aim({ params, measures, formants: formants.map((hertz) => hertz / scale) });
-    this.#freeze(false);
+  #follow(state) {
+    const chosen = { key: state.target ?? (state.listen ? NEW_TARGET : null), person: state.person };
+    const isNew = chosen.key !== this.#chosen.key || chosen.person !== this.#chosen.person;
+    [this.#state, this.#chosen] = [state, chosen];
+    sessionStorage.setItem("practice", JSON.stringify(chosen));
+    this.#targets.show(chosen.key, state.own_targets);
+    this.#targets.showPeople(this.#names, chosen.person);
+    this.#picture.aim(this.#target?.pose);
+    this.#chart.aim(this.#target);
+    this.#progress.follow(state);
+    if (isNew) {
+      this.#scale = null;
+      this.#gauges.show([]);
+    }
+    this.#show(isNew ? NOTHING_HEARD : {});
   }
 
-  #aim(target) {
-    this.#target = target;
-    this.#chart.aim(target);
-    this.#advice.aim(target);
-    byId("clear-target").hidden = !target;
+  #hear({ active, gauges, scale }) {
+    this.#scale = scale ?? this.#scale;
+    if (active) this.#gauges.show(gauges);
+    else if (this.#heard.attempt) this.#gauges.show(this.#heard.attempt.gauges);
+    this.#show(active ? { isHearing: true, remark: null } : { isHearing: false });
   }
-}
 
-function pressShortcut({ key, ctrlKey, altKey, metaKey, repeat, target }) {
-  if (ctrlKey || altKey || metaKey || repeat || target.closest("dialog, select")) return;
-  const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key.toUpperCase())}"]`);
-  if (button?.checkVisibility()) button.click();
+  #judged(attempt) {
+    if (attempt.target !== (this.#target?.key ?? null)) return;
+    this.#gauges.show(attempt.gauges);
+    this.#chart.mark(attempt.formants);
+    this.#show({ ...NOTHING_HEARD, attempt });
+  }
+
+  #show(change = {}) {
+    this.#heard = { ...this.#heard, ...change };
+    const [target, isListening, { attempt }] = [this.#target, Boolean(this.#chosen.key), this.#heard];
+    showVerdict({ state: this.#state, target, isListening, ...this.#heard });
+    if (!attempt) this.#chart.mark(null);
+    byId("replay").disabled = byId("keep").disabled = !attempt;
+    byId("stop").disabled = !isListening;
+    byId("hear-target").hidden = !target?.has_audio;
+    byId("remove-target").hidden = target?.kind !== "own";
+    byId("gauge-note").hidden = !isListening;
+  }
+
+  async #replay(which) {
+    try {
+      await this.#picture.play(await this.#link.ask({ type: "Replay", ...which }));
+    } catch (error) {
+      this.#show({ remark: sentence(error.message) });
+    }
+  }
+
+  async #keep({ id }) {
+    const { person } = this.#chosen;
+    const { input, field } = nameField(this.#target?.word ? `my ${this.#target.word}` : "", "Name of the target");
+    const audio = html("input", { type: "checkbox" });
+    const about = person
+      ? html("label", {}, audio, ` Store the recording too, with ${person}’s profile`)
+      : paragraph("It lasts until this page is closed or reloaded. Choose who is practising to store it.", "quiet");
+    const labels = ["Keep as a target", ...(person ? ["Only store the recording"] : []), "Cancel"];
+    await confirm("Keep this try", [field, about], labels, async (label) => {
+      if (label !== labels[0]) return this.#link.ask({ type: "KeepAudio", attempt: id });
+      const request = { type: "KeepTry", attempt: id, label: input.value, audio: audio.checked };
+      return this.#aim({ person, ...(await this.#link.ask(request)) });
+    });
+  }
+
+  #remove({ key, label }) {
+    const about = paragraph("This erases the target and its recording. The record of tries stays.");
+    return confirm(`Remove ${label}`, [about], ["Cancel", "Remove"], () => this.#link.ask({ type: "DropTarget", key }));
+  }
 }

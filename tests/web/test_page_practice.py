@@ -1,0 +1,104 @@
+"""Practice on the page, in headless Chromium, against the real daemon. All speech here is synthetic."""
+
+import csv
+import re
+import signal
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.browsing import LAPTOP, MARKUP, button, held, press, until
+from tractd.config.settings import load_settings
+from tractd.profiles.audio_recording import AudioRecording
+from tractd.profiles.enrolment import Enroller
+
+pytestmark = pytest.mark.needs("chromium")
+
+DROP_THE_SOCKET = """() => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function () { WebSocket.prototype.send = send; this.close(); };
+}"""
+TONGUE_TOP = "document.querySelector('#side-tongue').getBBox().y"
+
+
+def is_in_view(page, selector):
+    box = page.locator(selector).bounding_box()
+    return min(box["x"], box["y"]) >= 0 and box["y"] + box["height"] <= LAPTOP["height"]
+
+
+def test_a_learner_practises_and_the_page_outlives_the_daemon(box, visit):
+    daemon = box.daemon().play(held("i", 0.6))
+    page, stop_server = visit()
+    verdict = page.locator("#verdict")
+    expect(page.locator("#caveat")).to_have_text(
+        re.compile("table, not from measurement.*no basis for a diagnosis", re.S)
+    )
+    until(page, f"{TONGUE_TOP} < -27 && level.value > -40")
+    expect(page.locator(".gauge").first).to_contain_text(re.compile(r"(2[89]|3[01]).. Hz"))
+    press(page, "as in father")
+    expect(verdict).to_have_text("Not yet")
+    expect(page.locator("#side-target")).to_be_visible()
+    press(page, "as in see")
+    expect(verdict).to_have_text("Yes, that’s it!")
+    expect(page.locator("#count")).to_have_text(re.compile(r"★ [1-9]\d* of \d+"))
+    assert all(is_in_view(page, part) for part in ("#side", "#front", "#target-name", "#verdict", "#freeze", "#chart"))
+
+    page.keyboard.press("f")
+    expect(page.locator("#picture-state")).to_have_text("Frozen")
+    page.locator("#moment").fill("20")
+    until(page, f"{TONGUE_TOP} < -27")
+    daemon.play(held("ɑ", 0.6))
+    expect(verdict).to_have_text("Not yet")
+    assert page.evaluate(TONGUE_TOP) < -27
+    page.keyboard.press("h")
+    expect(page.locator("#picture-state")).to_have_text("Replay")
+    expect(page.locator("#picture-state")).to_be_empty()
+
+    daemon.finish(signal.SIGTERM)
+    expect(page.locator("#notice")).to_contain_text("The daemon is not answering")
+    daemon = box.daemon()
+    expect(page.locator("#notice")).to_contain_text("The microphone has stopped")
+    daemon.play(held("i", 0.6))
+    expect(verdict).to_have_text("Yes, that’s it!")
+    expect(page.locator("#notice")).to_be_hidden()
+
+    with page.expect_websocket():
+        page.evaluate(DROP_THE_SOCKET)
+    expect(page.locator("#input-state")).to_have_text("Listening")
+    expect(button(page, "as in see")).to_have_attribute("aria-pressed", "true")
+    stop_server()
+    expect(page.locator("#notice")).to_contain_text("lost its connection")
+    assert daemon.process.poll() is None
+    for width in (390, 768, 1024):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_kept_target_outlasts_stray_clicks_and_a_reload_and_tries_are_recorded(box, visit):
+    enroller = Enroller(load_settings())  # a calibration alone, since a synthetic vowel is nobody's voice
+    enroller.calibrate("Ada", {"ee": enroller.answer("ee", AudioRecording.of(np.float32(held("i"))))})
+    box.daemon().play(held("u", 0.6))
+    page, _ = visit()
+    page.locator("#learner").select_option("Ada")
+    press(page, "A new target")
+    expect(page.locator("#verdict")).to_have_text("Got it")
+    page.keyboard.press("k")
+    page.keyboard.type(MARKUP)
+    page.keyboard.press("Enter")
+    expect(page.locator("#target-name")).to_contain_text(MARKUP)
+    button(page, MARKUP).click()
+    expect(page.locator("#verdict")).to_have_text("Yes, that’s it!")
+    press(page, "as in see")
+    expect(page.locator("#verdict")).to_have_text("Not yet")
+
+    page.reload()
+    expect(page.locator("#learner")).to_have_value("Ada")
+    expect(button(page, MARKUP)).to_be_visible()
+    expect(page.locator("#progress th[scope=row]")).to_have_count(2)
+    expect(page.locator("#progress tr", has_text="see").locator("td").last).to_have_text(re.compile(r"0/\d+"))
+    assert page.locator("main img, dialog img").count() == 0
+    with page.expect_download() as download:
+        press(page, "All tries")
+    with download.value.path().open(encoding="utf-8-sig") as file:
+        assert {row["verdict"] for row in csv.DictReader(file)} >= {"match", "miss"}
