@@ -24,10 +24,11 @@ from tractd.errors import TractdError
 from tractd.models.articulation import STATES, Articulation, EnrolledVoices, Layout, Mapper
 from tractd.models.contracts import Guess, Person, Turn
 from tractd.models.selection import Models
-from tractd.models.speakers import EnrolledSpeakers, Identifier
+from tractd.models.speakers import EnrolledEmbeddings, EnrolledSpeakers, Identifier, Utterance
+from tractd.models.speakers.recent_samples import RecentSamples
 from tractd.names import resolve_name
 from tractd.profiles import loading
-from tractd.profiles.stages import stage_model
+from tractd.profiles.stages import StageModel, stage_model
 from tractd.profiles.store import Store
 from tractd.protocol import speaker_messages
 
@@ -82,7 +83,7 @@ class Analyser:
     """The models and profiles, loaded once for any number of recordings. Each starts from the stored profiles."""
 
     def __init__(self, settings: Settings) -> None:
-        store = Store(settings.store_path)
+        store = self._store = Store(settings.store_path)
         speaker = settings.speaker and resolve_name(settings.speaker, [entry.name for entry in store.entries()])
         self.settings = msgspec.structs.replace(settings, speaker=speaker)
         self.models = Models(settings)
@@ -100,16 +101,20 @@ class Analyser:
     def layout(self) -> Layout:
         return Layout(self.models.reference)
 
-    def frames(self, sound: Sound) -> Iterator[Frames]:
-        """The front end alone. This and the next two go block by block, in flat memory."""
-        front_end = FrontEnd()
-        yield from map(front_end.push, mono_blocks(sound, self.settings.channel_index))
+    def frames(self, sound: Sound, kept: RecentSamples | None = None) -> Iterator[Frames]:
+        """The front end alone, block by block. Each block's samples are first added to `kept`."""
+        front_end, first = FrontEnd(), 0
+        for samples in mono_blocks(sound, self.settings.channel_index):
+            if kept is not None:
+                kept.append(first, samples)
+            first += len(samples)
+            yield front_end.push(samples)
         yield front_end.flush()
 
     def identified(self, sound: Sound) -> Iterator[tuple[Frames, list[Guess | Turn]]]:
         """The front end and the identifier."""
         identifier = self._identifier()
-        for frames in self.frames(sound):
+        for frames in self.frames(sound, identifier.samples):
             yield frames, identifier.push(frames)
         identifier.adapt = False  # nothing more will be scored
         yield np.zeros(0, FRAME), identifier.flush()
@@ -120,15 +125,17 @@ class Analyser:
             yield from self._second_pass(sound, self._frozen.copy())
             return
         mapper = self._mapper(self._stored_voices.copy(), self.settings.adapt)
-        identify = need_events or self.voices()
+        identify = need_events or self.voices() or (self.settings.adapt and not self.settings.speaker)
         for frames, events in self.identified(sound) if identify else zip(self.frames(sound), repeat([])):
             for event in events:
                 mapper.push_event(event)
             yield Results(frames, mapper.push(frames), events)
 
     def identify(self, sound: Sound) -> Guess:
-        identifier = Identifier(self.models.speakers, self._stored_speakers, threshold=self.settings.threshold)
-        return identifier.identify(self.frames(sound))
+        utterance = Utterance(self.models.speakers, self._stored_speakers, self._stored_embeddings)
+        for frames in self.frames(sound, utterance.samples):
+            utterance.push(frames)
+        return utterance.finish(self.settings.threshold)
 
     def first_pass(self, sounds: Iterable[Sound]) -> dict[str, Person]:
         """Everyone's articulation model after adapting over all of these."""
@@ -174,6 +181,7 @@ class Analyser:
             "tractd": __version__,
             "front_end": FRONT_END_VERSION,
             "background": self.models.speakers.fingerprint,
+            "embedder": self.models.embedder and self.models.embedder.fingerprint,
             "reference": self.models.reference.fingerprint,
             "settings": {key: getattr(self.settings, key) for key in relevant},
             "two_pass": self._frozen is not None,
@@ -186,6 +194,14 @@ class Analyser:
         return people
 
     @cached_property
+    def _stored_embeddings(self) -> EnrolledEmbeddings | None:
+        if self.models.embedder is None:
+            return None
+        embeddings = EnrolledEmbeddings(self.models.embedder)
+        embeddings.set_people(loading.people(self._store, StageModel("embedder", self.models.embedder)))
+        return embeddings
+
+    @cached_property
     def _stored_voices(self) -> EnrolledVoices:
         return self._enrolled_voices(self.mouths())
 
@@ -196,7 +212,10 @@ class Analyser:
 
     def _identifier(self) -> Identifier:
         people, settings = self._stored_speakers.copy(), self.settings
-        identifier = Identifier(self.models.speakers, people, adapt=settings.adapt, threshold=settings.threshold)
+        embeddings = self._stored_embeddings and self._stored_embeddings.copy()
+        identifier = Identifier(
+            self.models.speakers, people, embeddings, adapt=settings.adapt, threshold=settings.threshold
+        )
         identifier.claimed = settings.speaker or None
         return identifier
 

@@ -66,6 +66,13 @@ def _embedder(settings: "Settings") -> Listed:
     path = settings.embedder_path
     if path is None:
         return Listed("embedder", "absent" if settings.lacks_embedder else "off", None)
+    from tractd.models.speakers.embedder import load_embedder
+
+    try:
+        load_embedder(path)
+    except TractdError as error:
+        terminal.complain(str(error))
+        return Listed("embedder", "unusable", path)
     return Listed("embedder", "chosen" if settings.embedder else "downloaded", path)
 
 
@@ -77,15 +84,13 @@ def get() -> None:
 
     Example: tractd models get
     """
-    from tractd.config.downloads import EMBEDDER, download
+    from tractd.config.downloads import EMBEDDER
     from tractd.config.settings import downloaded_embedder, load_settings
+    from tractd.profiles.embedder import install
 
     settings, path = load_settings(), downloaded_embedder()
-    if not EMBEDDER.is_at(path):
-        with terminal.progress_bars(piped_lines=True) as progress:
-            step = f"Downloading {EMBEDDER.megabytes} MB"
-            progress(step, 0, 100)
-            download(EMBEDDER, path, lambda share: progress(step, int(100 * share), 100))
+    with terminal.progress_bars(piped_lines=True) as progress:
+        install(settings, lambda share: progress(f"Downloading {EMBEDDER.megabytes} MB", int(100 * share), 100))
     print(f"The embedder is at {path}.")
     if settings.embedder_path != path:
         terminal.complain(f"it is not used while the setting embedder is {settings.embedder!r}")

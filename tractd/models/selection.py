@@ -1,12 +1,19 @@
 """The models that the settings select, each loaded once, when it is first used."""
 
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from tractd.errors import TractdError, TractdWarning
+
 if TYPE_CHECKING:
     from tractd.models.articulation import Reference
     from tractd.models.speakers import Method, SpeakerSystem
+    from tractd.models.speakers.embedder import Embedder
+
+
+WITHOUT_EMBEDDER = "Until then the bundled model names people alone"
 
 
 class ModelSettings(Protocol):
@@ -20,6 +27,8 @@ class ModelSettings(Protocol):
     def neighbours(self) -> int: ...
     @property
     def reference(self) -> str: ...
+    @property
+    def embedder_path(self) -> Path | None: ...
 
 
 class Models:
@@ -32,6 +41,19 @@ class Models:
 
         path = Path(self._settings.background) if self._settings.background else None
         return load_system(path, self._settings.method, self._settings.neighbours or None)
+
+    @cached_property
+    def embedder(self) -> "Embedder | None":
+        """None if there is none to use. A file that cannot be used is a TractdWarning, since the GMMs need none."""
+        if (path := self._settings.embedder_path) is None:
+            return None
+        from tractd.models.speakers.embedder import load_embedder
+
+        try:
+            return load_embedder(path)
+        except TractdError as error:
+            warnings.warn(f"{error}. {WITHOUT_EMBEDDER}", TractdWarning, stacklevel=2)
+            return None
 
     @cached_property
     def reference(self) -> "Reference":

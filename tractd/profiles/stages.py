@@ -70,4 +70,5 @@ def stage_model(models: Models, stage: Stage) -> StageModel:
 
 def stage_models(models: Models) -> list[StageModel]:
     """Of every stage that is in use."""
-    return [stage_model(models, stage) for stage in ("identifier", "mapper")]
+    optional = [StageModel("embedder", models.embedder)] if models.embedder else []
+    return [stage_model(models, "identifier"), stage_model(models, "mapper"), *optional]

@@ -8,12 +8,16 @@ FIXED = ("endpoint", "allowed_keys", "state_dir")  # subscribers and commands ar
 
 
 def check_models(new: Settings, old: Settings) -> None:
-    """Load the models that the new settings change. With the bundled ones, the supervisor never imports numpy."""
-    if new.changed_from(old) & (RESTART_FOR["identifier"] | RESTART_FOR["mapper"]):
-        from tractd.models.selection import Models
-        from tractd.profiles.stages import stage_models
+    """Load the models that the new settings change. With the bundled ones, the supervisor never imports numpy.
 
-        stage_models(Models(new))
+    The embedder is left to the identifier, which carries on without one that it cannot load.
+    """
+    if new.changed_from(old) & (RESTART_FOR["identifier"] | RESTART_FOR["mapper"]) - {"embedder"}:
+        from tractd.models.selection import Models
+        from tractd.profiles.stages import stage_model
+
+        stage_model(Models(new), "identifier")
+        stage_model(Models(new), "mapper")
 
 
 def check_reload(new: Settings, old: Settings) -> None:

@@ -22,9 +22,9 @@ RETRY_INPUT_SECONDS = 2.0  # each try is a new process, the only way to a fresh 
 
 STAGES: tuple[wire.Role, ...] = ("mapper", "identifier")
 RESTART_FOR: dict[wire.Role, set[str]] = {
-    "capture": {"input", "channel", "buffer_ms"},
+    "capture": {"input", "channel", "buffer_ms", "embedder"},
     "mapper": {"reference"},
-    "identifier": {"background", "method", "neighbours"},
+    "identifier": {"background", "method", "neighbours", "embedder"},
 }
 
 

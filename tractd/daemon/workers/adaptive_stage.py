@@ -30,27 +30,43 @@ class LearningProcess:
         self._inbox.bind(worker.sockets.inbox(stage))
         self.profiles = ProfileSync(worker, stage_model(models, stage), learner)
 
+    @property
+    def syncs(self) -> list[ProfileSync]:
+        """One for each model that knows the people."""
+        return [self.profiles]
+
     def run(self) -> None:
         worker, decode = self.worker, msgspec.msgpack.Decoder(wire.Order).decode
         next_save = time.monotonic() + SAVE_SECONDS
         self.apply(self.with_enrolled_spelling(worker.settings))
-        worker.heartbeat()
+        self.report()
         while not worker.stopping:
             if worker.heartbeat_is_due():
-                worker.heartbeat()
+                self.report()
                 if time.monotonic() >= next_save:
                     next_save = time.monotonic() + SAVE_SECONDS
-                    self.profiles.save()
-                    if worker.state.problem:  # the store may have been mended
-                        self.profiles.refresh()
+                    for sync in self.syncs:
+                        sync.save()
+                        if sync.problem:  # the store may have been mended
+                            sync.refresh()
             try:
                 order = decode(self._inbox.recv())
             except zmq.Again:
                 order = None
-            self.profiles.catch_up()
+            for sync in self.syncs:
+                sync.catch_up()
             self._dispatch(order)
         self.flush()
-        self.profiles.save()
+        for sync in self.syncs:
+            sync.save()
+
+    def problem(self) -> str | None:
+        return next((sync.problem for sync in self.syncs if sync.problem), None)
+
+    def report(self) -> None:
+        """Send a heartbeat."""
+        self.worker.state.problem = self.problem()
+        self.worker.heartbeat()
 
     def _dispatch(self, order: wire.Order | None) -> None:
         if isinstance(order, wire.Block | wire.Decisions):
@@ -60,7 +76,8 @@ class LearningProcess:
             if order.stream == self.stream:
                 self.receive(order)
         elif isinstance(order, wire.Refresh):
-            self.profiles.refresh()
+            for sync in self.syncs:
+                sync.refresh()
         elif isinstance(order, wire.Apply):
             self.apply(self.with_enrolled_spelling(order.settings))
         else:

@@ -6,6 +6,8 @@ from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.log import log
 from tractd.daemon.workers.adaptive_stage import LearningProcess
+from tractd.daemon.workers.embedder_loader import EmbedderLoader
+from tractd.daemon.workers.profile_sync import ProfileSync
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME
 from tractd.models.contracts import Guess, Turn
@@ -25,17 +27,32 @@ class IdentifierProcess(LearningProcess):
         self._mapper = worker.queue_to("mapper")
         self._origin, self._heard, self._log_names = 0.0, -1, False
         super().__init__(worker, models, "identifier", self._identifier)
+        self._embedder = EmbedderLoader(worker, self._identifier)
+
+    @property
+    def syncs(self) -> list[ProfileSync]:
+        return [self.profiles, self._embedder.profiles] if self._embedder.profiles else [self.profiles]
+
+    def problem(self) -> str | None:
+        return super().problem() or self._embedder.problem
+
+    def report(self) -> None:
+        self._embedder.poll()
+        if not self._embedder.is_loading:
+            super().report()
 
     def apply(self, settings: Settings) -> None:
-        self._identifier.adapt, self._identifier.threshold = settings.adapt, settings.threshold
+        self._identifier.threshold = settings.threshold
         self._identifier.claimed, self._log_names = settings.speaker or None, settings.log_names
 
     def receive(self, order: wire.Block | wire.Decisions) -> None:
         assert isinstance(order, wire.Block)
         frames = np.frombuffer(order.frames, FRAME)
         self._origin = order.origin
+        if order.samples:
+            self._identifier.samples.append(order.first_sample, np.frombuffer(order.samples, np.float32))
         if len(frames):
-            self._heard = int(frames["index"][-1])
+            self._heard, self._identifier.adapt = int(frames["index"][-1]), order.learn
             self._tell(self._identifier.push(frames))
         if order.last:
             self.finish()

@@ -1,5 +1,7 @@
 """Keeps a running stage's people in step with the store, in both directions."""
 
+import math
+import time
 from concurrent import futures
 
 from tractd.daemon.workers.front_end_process import FrontEndProcess
@@ -21,8 +23,9 @@ class ProfileSync:
     meanwhile, so their names are late but not wrong.
     """
 
-    def __init__(self, worker: Worker, model: StageModel, learner: Learner, wait: bool = True) -> None:
+    def __init__(self, worker: Worker, model: StageModel, learner: Learner, wait_seconds: float = math.inf) -> None:
         self._worker, self._model, self._learner = worker, model, learner
+        self.problem: str | None = None
         self._store = Store(worker.settings.store_path)
         self._entries: dict[str, Entry] = {}  # by token, as the learner has them
         self._learned: dict[str, Arrays] = {}  # by token; newer than the store's, if a save is under way or failed
@@ -31,8 +34,9 @@ class ProfileSync:
         self._reading: futures.Future[tuple[list[Entry], list[loading.Loaded]]] | None = None
         self._outdated = False
         self.refresh()
-        if wait and self._reading:
-            while futures.wait([self._reading], HEARTBEAT_SECONDS).not_done and not worker.stopping:
+        give_up_at = time.monotonic() + wait_seconds
+        while self._reading and time.monotonic() < give_up_at and not worker.stopping:
+            if futures.wait([self._reading], HEARTBEAT_SECONDS).not_done:
                 worker.heartbeat(STARTING_SECONDS)
             self.catch_up()
 
@@ -51,9 +55,9 @@ class ProfileSync:
             reading, self._reading = self._reading, None
             try:
                 self._apply(*reading.result())
-                self._worker.state.problem = next((found[0] for found in self._damage.values() if found), None)
+                self.problem = next((found[0] for found in self._damage.values() if found), None)
             except TractdError as error:
-                self._worker.state.problem = str(error)
+                self.problem = str(error)
         if self._outdated and not self._reading:
             self._outdated, self._reading = False, self._reader.submit(self._read)
 

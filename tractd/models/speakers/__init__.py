@@ -2,7 +2,18 @@
 
 from tractd.models.speakers.bundle import Method, load_system
 from tractd.models.speakers.confidence import DEFAULT_THRESHOLD
+from tractd.models.speakers.embeddings import EnrolledEmbeddings
 from tractd.models.speakers.identifier import Identifier
 from tractd.models.speakers.system import EnrolledSpeakers, SpeakerSystem
+from tractd.models.speakers.utterance import Utterance
 
-__all__ = ["DEFAULT_THRESHOLD", "EnrolledSpeakers", "Identifier", "Method", "SpeakerSystem", "load_system"]
+__all__ = [
+    "DEFAULT_THRESHOLD",
+    "EnrolledEmbeddings",
+    "EnrolledSpeakers",
+    "Identifier",
+    "Method",
+    "SpeakerSystem",
+    "Utterance",
+    "load_system",
+]

@@ -1,6 +1,7 @@
 """Detects a change of speaker within continuous speech, whether or not anyone is enrolled."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,18 @@ from tractd.models.speakers.hearing import DIMENSIONS, Steps
 
 LOOK_BACK_STEPS = 25
 LEAST_BEFORE, LEAST_AFTER = 50.0, 40.0  # weighted frames on each side of a change; a second of speech has about 70
+ENOUGH_BEFORE = 300.0  # a longer turn is no likelier to end
 
 # Projections of one voice over n and m weighted frames have a cosine near √(n / (n + h) · m / (m + h)), with this h.
 HALF_SURE_FRAMES = 40.0
-ALARM = 2.7  # a cosine that falls this many times as far short of 1 is a change
+LARGEST_PITCH_STEP = 0.7  # an octave; more is an error of the pitch tracker
+# The log odds of a change weigh the terms of `change_terms`. `benchmarks/speakers/changes.py` fits them.
+TERM_NATS = np.array([1.5, 2.35, 2.78, -1.15, 4.46, -21.9])
+ALARM_NATS = 4.5  # a change as likely as this is judged at once
+# A less likely one may be between similar voices. It is judged once this many steps have followed it.
+SUSPICION_NATS, SUSPICION_STEPS = 0.5, 16
+
+WEIGHT, VOICED, LOG_PITCH, VECTOR = 0, 1, 2, slice(3, None)  # the columns of a projection
 
 _LAGS = np.arange(1, LOOK_BACK_STEPS + 1)
 
@@ -35,23 +44,55 @@ class ChangeProjection:
     centre: Floats  # (size,): what the average voice projects to, for each weighted frame
 
     def project(self, steps: Steps) -> Floats:
-        """(steps, 1 + size): each step's weight, then its projection."""
-        weights = steps["weights"].sum(axis=1, keepdims=True)
-        return np.hstack([weights, step_offsets(self.coarse, steps) @ self.projection - weights * self.centre])
+        """(steps, 3 + size): each step's weight, voiced frames and sum of log pitch, then its projection."""
+        weights, log_pitch = steps["weights"].sum(axis=1), np.log(steps["f0"])
+        vectors = step_offsets(self.coarse, steps) @ self.projection - weights[:, None] * self.centre
+        return np.column_stack([weights, np.isfinite(log_pitch).sum(axis=1), np.nansum(log_pitch, axis=1), vectors])
 
 
-def find_changes(projections: Floats, first: int) -> NDArray[np.intp]:
-    """For each of a turn's steps from `first` on, the step at which another voice seems to have begun, or 0."""
+class Change(NamedTuple):
+    """Where in a turn another voice may have begun."""
+
+    step: int  # 0 if there is no sign of one
+    nats: float  # its log odds
+
+
+def find_changes(projections: Floats, first: int) -> list[Change]:
+    """The likeliest change that is worth judging, as of each of a turn's steps from `first` on."""
     totals = np.cumsum(projections, axis=0, dtype=np.float64)
-    weights, vectors = totals[:, 0], totals[:, 1:]
     now = np.arange(first, len(totals))[:, None]
     last = np.maximum(now - _LAGS, 0)  # (steps, lags): candidates for the old voice's last step
+    before = totals[last, WEIGHT]
+    possible = (before >= LEAST_BEFORE) & (totals[now, WEIGHT] - before >= LEAST_AFTER)
+    if not possible.any():
+        return [Change(0, 0.0)] * len(now)
+    nats = np.where(possible, np.tensordot(TERM_NATS, change_terms(totals, last, now), 1), -np.inf)
+    lags, peaks = nats.argmax(axis=1), nats.max(axis=1)
+    worth_judging = (peaks > ALARM_NATS) | ((peaks > SUSPICION_NATS) & (lags + 1 >= SUSPICION_STEPS))
+    return list(map(Change, np.where(worth_judging, now[:, 0] - lags, 0).tolist(), peaks.tolist()))
 
+
+def change_terms(totals: Floats, last: NDArray[np.intp], now: NDArray[np.intp]) -> Floats:
+    """Evidence that a turn's steps up to `last` (steps, lags) and from there to `now` (steps, 1) are two voices.
+
+    `totals` are the turn's cumulative projections. Noise widens the angle between two stretches and shortens their
+    distance, and a narrow band does the reverse, so both count. The result is (terms, steps, lags).
+    """
+    vectors, before = totals[:, VECTOR], totals[last, : VECTOR.start]
+    after = totals[now, : VECTOR.start] - before
+    n, m = np.maximum(before[..., WEIGHT], 1), np.maximum(after[..., WEIGHT], 1)
     squares = np.vecdot(vectors, vectors)
-    own, shared = squares[last], (vectors[first:] @ vectors.T)[now - first, last]
-    cosines = (shared - own) / np.sqrt(np.abs(own * (squares[now] - 2 * shared + own)) + 1e-12)
-    before = weights[last]
-    after = weights[now] - before
-    expected = np.sqrt(before * after / ((before + HALF_SURE_FRAMES) * (after + HALF_SURE_FRAMES)))
-    surprise = (1 - cosines) / (1 - expected) * ((before >= LEAST_BEFORE) & (after >= LEAST_AFTER))
-    return np.where(surprise.max(axis=1) > ALARM, now[:, 0] - surprise.argmax(axis=1), 0)
+    shared = np.take_along_axis(vectors[now[:, 0]] @ vectors.T, last, axis=1)
+    square_before = squares[last]
+    square_after, product = squares[now] - 2 * shared + square_before, shared - square_before
+
+    cosines = product / np.sqrt(np.abs(square_before * square_after) + 1e-12)
+    expected = np.sqrt(n * m / ((n + HALF_SURE_FRAMES) * (m + HALF_SURE_FRAMES)))
+    distances = (square_before / n**2 + square_after / m**2 - 2 * product / (n * m)) / (1 / n + 1 / m)
+    voiced = before[..., VOICED] * after[..., VOICED]
+    pitch_steps = np.abs(before[..., LOG_PITCH] * after[..., VOICED] - after[..., LOG_PITCH] * before[..., VOICED])
+    pitch_steps = np.minimum(pitch_steps / np.maximum(voiced, 1), LARGEST_PITCH_STEP)
+    angles, log_distances = (1 - cosines) / (1 - expected), np.log(np.maximum(distances, 1e-12))
+    return np.array(
+        [angles, log_distances, np.log(np.minimum(n, ENOUGH_BEFORE)), np.log(m), pitch_steps, np.ones_like(n)]
+    )

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tractd.models.speakers.change_detection import ChangeProjection, find_changes
+from tractd.models.speakers.change_detection import Change, ChangeProjection, find_changes
 from tractd.models.speakers.hearing import STEP, STEP_FRAMES, Steps
 
 PAUSE_FRAMES = 70  # longer than most breaths within a sentence
+LEAST_TURN_FRAMES = 15  # of speech; less is a click or a cough
 LONGEST_STEPS = 100
 # A turn that reaches that length is cut at its quietest step in this range. The rest begins the next turn,
 # which therefore has its name from the start.
@@ -27,10 +28,10 @@ class Moment(NamedTuple):
 
 
 class Segmenter:
-    """`one_person(before, after)` may overrule a change that the projections suggest."""
+    """`is_change(before, after, nats)` decides on each change of voice that the projections suggest."""
 
-    def __init__(self, change_projection: ChangeProjection, one_person: Callable[[Steps, Steps], bool]) -> None:
-        self._projection, self._one_person = change_projection, one_person
+    def __init__(self, change_projection: ChangeProjection, is_change: Callable[[Steps, Steps, float], bool]) -> None:
+        self._projection, self._is_change = change_projection, is_change
         self._overruled = 0  # no change is believed up to this step of the open turn
         self._steps = np.empty(0, STEP)  # the open turn, if there is one
         self._projections = change_projection.project(self._steps)
@@ -46,7 +47,7 @@ class Segmenter:
         projections = np.concatenate([self._projections, self._projection.project(block)])
         weights = [0.0, *np.cumsum(projections[:, 0], dtype=np.float64).tolist()]
         silent_ends = np.where(speech.any(axis=1), speech[:, ::-1].argmax(axis=1), STEP_FRAMES)
-        start, changes = 0, list[int]()
+        start, changes = 0, list[Change]()
 
         for now, (index, silent) in enumerate(
             zip(block["index"].tolist(), silent_ends.tolist(), strict=True), len(self._steps)
@@ -58,7 +59,7 @@ class Segmenter:
             elif self._silent_frames >= PAUSE_FRAMES:
                 cut = now + 1 - start
             else:
-                changes = changes or find_changes(projections[start : now + LOOK_AHEAD_STEPS], now - start).tolist()
+                changes = changes or find_changes(projections[start : now + LOOK_AHEAD_STEPS], now - start)
                 cut = self._believed(changes.pop(0), steps[start : now + 1])
                 if not cut and now + 1 - start >= LONGEST_STEPS:
                     cut = LATE_CUTS.start + int(projections[start:][LATE_CUTS, 0].argmin())
@@ -69,10 +70,14 @@ class Segmenter:
             yield Moment(index + STEP_FRAMES - 1, ended, turn, weights[now + 1] - weights[start])
         self._steps, self._projections = steps[start:].copy(), projections[start:].copy()
 
-    def _believed(self, change: int, turn: Steps) -> int:
-        if change > self._overruled and self._one_person(turn[:change], turn[change:]):
-            self._overruled = change + OVERRULED_STEPS
-        return change if change > self._overruled else 0
+    def _believed(self, change: Change, turn: Steps) -> int:
+        """The step at which to cut the turn, or 0."""
+        if change.step <= self._overruled:
+            return 0
+        if self._is_change(turn[: change.step], turn[change.step :], change.nats):
+            return change.step
+        self._overruled = change.step + OVERRULED_STEPS
+        return 0
 
     def flush(self, frame: int) -> Moment:
         """The end of the stream at that frame."""

@@ -1,0 +1,97 @@
+"""Online clustering of a stream's unenrolled voices, in bounded memory. Nothing here is ever stored."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tractd.models.mixture import Floats
+from tractd.models.speakers.embeddings import Fusion, faded
+from tractd.models.speakers.evidence import Evidence
+from tractd.models.speakers.system import SpeakerSystem
+
+STREAM_FUSION = Fusion(cosine=32.0, brevity=8.0, band=0.0, others=0.0, gmm=0.1, offset=-10.2)
+GMM_OFFSET = -2.5
+MOST_VOICES = 16
+JOIN_NATS = -1.5
+CHANGE_NATS, SAME_VOICE_SHARE = 3.0, 1.0
+MERGE_NATS = 3.0
+EARLY_NATS = -3.0
+LEAST_NEW_FRAMES = 70.0  # weighted, about a second: less that matches nobody gets no number
+EARLY_NEW_FRAMES = 130.0
+
+
+class Sample(NamedTuple):
+    """Speech of one voice, ready to be compared."""
+
+    voice: Any  # from the speaker system
+    embedding: Floats
+
+
+def sample_of(system: SpeakerSystem, evidence: Evidence) -> Sample:
+    return Sample(system.voice(evidence.statistics), evidence.embedding)
+
+
+def same_voice(system: SpeakerSystem, one: Sample, others: Sequence[Sample]) -> Floats:
+    """The log likelihood ratio that each of the others is the same voice, all being from one stream: (others,)."""
+    gmm_scores = system.compare([one.voice], [other.voice for other in others])[0] + GMM_OFFSET
+    return STREAM_FUSION.log_ratios(one.embedding, np.array([other.embedding for other in others]), gmm_scores)
+
+
+def is_change(system: SpeakerSystem, before: Evidence, after: Evidence, change_nats: float) -> bool:
+    """Whether two stretches of a turn are different voices, given also the change detector's log odds."""
+    [nats] = same_voice(system, sample_of(system, before), [sample_of(system, after)])
+    return bool(change_nats - SAME_VOICE_SHARE * nats > CHANGE_NATS)
+
+
+class Diariser:
+    """Numbers voices from 1 in the order of their first turns. A number is never given to a second voice."""
+
+    def __init__(self, system: SpeakerSystem) -> None:
+        self._system = system
+        self._voices: dict[int, Sample] = {}  # the one heard longest ago first
+        self._next_number = 1
+        self._announced = False  # the open turn has been given the next number
+
+    def guess(self, evidence: Evidence, weight: float) -> int | None:
+        """The number of the open turn so far, of that many weighted frames, or None while there is doubt."""
+        scores = self._scores(sample_of(self._system, evidence)) if self._voices else {}
+        best = max(scores.values(), default=-np.inf)
+        if best >= JOIN_NATS:
+            return max(scores, key=scores.__getitem__)
+        if self._announced or (best < EARLY_NATS and weight >= EARLY_NEW_FRAMES):
+            self._announced = True
+            return self._next_number
+        return None
+
+    def assign(self, evidence: Evidence, weight: float) -> int | None:
+        """The number of a finished turn, whose voice then learns from it."""
+        sample = sample_of(self._system, evidence)
+        scores = self._scores(sample)
+        matches = sorted((number for number in scores if scores[number] >= JOIN_NATS), key=scores.__getitem__)
+        if matches:
+            number = matches.pop()
+            sample = self._merged(self._voices.pop(number), sample)
+            for other in matches:  # one voice may have got two numbers while little had been heard; it keeps the first
+                if same_voice(self._system, sample, [self._voices[other]])[0] >= MERGE_NATS:
+                    number, sample = min(number, other), self._merged(self._voices.pop(other), sample)
+        elif weight >= LEAST_NEW_FRAMES:
+            number, self._announced = self._next_number, True
+        else:
+            return None
+        self._voices[number] = sample
+        if len(self._voices) > MOST_VOICES:
+            del self._voices[next(iter(self._voices))]
+        return number
+
+    def end_turn(self) -> None:
+        self._next_number += self._announced
+        self._announced = False
+
+    def _scores(self, sample: Sample) -> dict[int, float]:
+        if not self._voices:
+            return {}
+        return dict(zip(self._voices, same_voice(self._system, sample, [*self._voices.values()]).tolist(), strict=True))
+
+    def _merged(self, one: Sample, other: Sample) -> Sample:
+        return Sample(self._system.merge_voices([one.voice, other.voice]), faded(one.embedding + other.embedding))
