@@ -42,7 +42,7 @@ class DaemonSockets:
         )
         self.control = ipc(self.folder / "control")  # requests from commands and the page
         self.reports = ipc(self.folder / "reports")  # workers to the supervisor
-        self.outbox = ipc(self.folder / "outbox")  # public messages on their way out
+        self.outbox = self.folder / "outbox"  # public messages on their way out, as lines of JSON
         self.stream = ipc(self.folder / "stream")  # the public messages again, whatever the endpoint is
         self.tap = ipc(self.folder / "tap")  # audio, while someone enrols or calibrates
 

@@ -26,6 +26,8 @@ class SharedState(ctypes.Structure):
         ("position", InputPosition),
         ("adapt", ctypes.c_bool),  # the setting, unless the user has paused learning
         ("held_until", ctypes.c_double),  # on the monotonic clock; nothing is learned before then
+        ("features_wanted", ctypes.c_bool),  # whether anyone subscribes to them
+        ("articulation_wanted", ctypes.c_bool),
         ("mapper_down", ctypes.c_bool),  # it is not coming back soon, so nobody should wait for it
         ("identifier_down", ctypes.c_bool),
     )

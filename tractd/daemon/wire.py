@@ -13,7 +13,7 @@ Role: TypeAlias = Literal["capture", "mapper", "identifier"]
 
 ASSIGNMENT_VARIABLE = "_TRACTD_ASSIGNMENT"  # not an argument, which every user could read
 FROZEN_SECONDS = 3.0  # a worker that has not reported for this long is killed
-COMPILING_SECONDS = 120.0  # unless this is the very first start, perhaps on a small board
+COMPILING_SECONDS = 600.0  # unless this is the very first start, perhaps on a small board
 DRAIN_SECONDS = 10.0  # after a signal, the longest wait for queued frames to be published
 EXIT_FATAL = 3  # trying again cannot help
 EXIT_INPUT_LOST = 4

@@ -17,6 +17,7 @@ from tractd.config.settings import Settings
 from tractd.config.sockets import serving
 from tractd.daemon import wire
 from tractd.daemon.log import ProblemLog, log
+from tractd.daemon.shared_state import SharedState
 from tractd.daemon.supervisor.publisher import Publisher
 from tractd.daemon.supervisor.reloading import check_models, check_reload
 from tractd.daemon.supervisor.store_writer import StoreWriter
@@ -56,7 +57,8 @@ class Supervisor:
         check_models(settings, Settings())
         sockets = stack.enter_context(serving(settings))
         self._may_adapt, self._paused = settings.adapt, pause.is_paused(settings)
-        self._publisher = stack.enter_context(closing(Publisher(settings, sockets)))
+        self._shared = SharedState.create(sockets.folder)
+        self._publisher = stack.enter_context(closing(Publisher(settings, sockets, self._shared)))
         context = zmq.Context()
         stack.callback(context.destroy, 500)
         self._reports, self._control = context.socket(zmq.PULL), context.socket(zmq.ROUTER)
@@ -68,7 +70,7 @@ class Supervisor:
             self._poller.register(source, zmq.POLLIN)
 
         self._writer = StoreWriter(Store(settings.store_path), wake=lambda: waker.send(b"\0"))
-        self._pool = WorkerPool(self._with_pause(settings), sockets, context, wait_for_device)
+        self._pool = WorkerPool(self._with_pause(settings), sockets, self._shared, context, wait_for_device)
         self._bad_reload: str | None = None
         self._problem_log = ProblemLog()
         self._latency_ms: float | None = None
@@ -135,8 +137,7 @@ class Supervisor:
                     self._override(request)
                     self._reply(reply_to, Reply())
                 case HoldLearning(seconds):
-                    shared = self._pool.shared
-                    shared.held_until = max(shared.held_until, time.monotonic() + seconds)
+                    self._shared.held_until = max(self._shared.held_until, time.monotonic() + seconds)
                     self._reply(reply_to, Reply())
                 case _:
                     self._writer.submit(request, reply_to)
@@ -200,7 +201,7 @@ class Supervisor:
         problems = dict.fromkeys(filter(None, [*pool.problems(), self._writer.problem, self._bad_reload]))
         return Status(
             VERSION, time.time(), pool.input, pool.dropped, self._latency_ms, pool.workers(), list(problems),
-            pool.shared.learning, pool.settings.speaker or None, self._publisher.endpoint, self._paused,
+            self._shared.learning, pool.settings.speaker or None, self._publisher.endpoint, self._paused,
         )  # fmt: skip
 
     def _report(self) -> None:

@@ -1,7 +1,6 @@
-"""The public endpoint: who may connect to it, and the thread that passes the workers' messages on."""
+"""The public endpoint: where it is, and who may connect to it."""
 
 import ipaddress
-import threading
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +11,14 @@ import zmq
 from tractd import system
 from tractd.config.settings import Settings
 from tractd.config.sockets import DaemonSockets, ipc, public_endpoint, short_name
+from tractd.daemon.shared_state import SharedState
+from tractd.daemon.supervisor.forwarder import Forwarder
 from tractd.errors import TractdError
 from tractd.protocol.keys import read_key_pair, server_key_path
 from tractd.protocol.messages import Message
 
 QUEUED_MESSAGES = 10_000  # 47 s for each subscriber; a slower one loses the newest and holds up nobody
 LONGEST_SUBSCRIPTION_BYTES = 4096
-ZERO_COPY_RECEIVE = 10  # libzmq's ZMQ_ZERO_COPY_RECV, which pyzmq names only in draft builds
 
 
 def check_endpoint(settings: Settings) -> None:
@@ -39,14 +39,13 @@ def _is_loopback(host: str) -> bool:
 
 
 class Publisher:
-    def __init__(self, settings: Settings, sockets: DaemonSockets) -> None:
+    def __init__(self, settings: Settings, sockets: DaemonSockets, shared: SharedState) -> None:
         check_endpoint(settings)
         self.endpoint = public_endpoint(settings)
         self.linger_seconds = 1.0  # how long `close` waits for a subscriber that is behind
         self._context = zmq.Context()
-        self._context.set(ZERO_COPY_RECEIVE, 0)  # or each message queued for a stalled subscriber pins an 8 kB buffer
         self._cleanup = ExitStack()
-        self._public = self._context.socket(zmq.PUB)
+        self._public = self._context.socket(zmq.XPUB)
         self._public.sndhwm, self._public.maxmsgsize = QUEUED_MESSAGES, LONGEST_SUBSCRIPTION_BYTES
         self._public.bind(sockets.stream)  # first, since options apply to later binds only
         try:
@@ -54,34 +53,17 @@ class Publisher:
         except zmq.ZMQError as error:
             reason = zmq.strerror(error.errno or 0)
             raise TractdError(f"cannot publish on {self.endpoint}: {reason}; choose another --endpoint") from error
-        self._outbox = self._context.socket(zmq.PULL)
-        self._outbox.bind(sockets.outbox)
-        self._own = self._context.socket(zmq.PUSH)
-        self._own.connect(sockets.outbox)
-        self._steering = self._context.socket(zmq.PAIR)
-        self._steering.bind("inproc://steering")
-        self._thread = threading.Thread(target=self._forward, daemon=True)
-        self._thread.start()
+        self._forwarder = Forwarder(sockets.outbox, self._public, shared)
 
     def publish(self, message: Message) -> None:
-        self._own.send_multipart([message.topic.encode(), msgspec.json.encode(message)])
+        self._forwarder.send(msgspec.json.encode(message) + b"\n")
 
     def close(self) -> None:
         """Deliver all that has been published to the subscribers that keep up."""
-        self._steering.send(b"TERMINATE")
-        self._thread.join()
-        while self._outbox.poll(50):
-            self._public.send_multipart(self._outbox.recv_multipart())
+        self._forwarder.close()
         self._public.close(round(1000 * self.linger_seconds))
-        for socket in (self._outbox, self._own, self._steering):
-            socket.close(0)
         self._cleanup.close()
         self._context.term()
-
-    def _forward(self) -> None:
-        with self._context.socket(zmq.PAIR) as steering:
-            steering.connect("inproc://steering")
-            zmq.proxy_steerable(self._outbox, self._public, None, steering)
 
     def _claim_path(self) -> str:
         """ZeroMQ would replace whatever is at the path, be it another daemon's socket or somebody's file."""

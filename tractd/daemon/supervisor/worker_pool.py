@@ -29,7 +29,14 @@ RESTART_FOR: dict[wire.Role, set[str]] = {
 
 
 class WorkerPool:
-    def __init__(self, settings: Settings, sockets: DaemonSockets, context: zmq.Context, wait_for_device: bool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        sockets: DaemonSockets,
+        shared: SharedState,
+        context: zmq.Context,
+        wait_for_device: bool,
+    ) -> None:
         self.settings = settings
         self.input: InputState = "starting"
         self.dropped = 0
@@ -38,8 +45,8 @@ class WorkerPool:
         self._workers = {role: WorkerProcess(role) for role in RESTART_FOR}
         self._capture = self._workers["capture"]
         self._problems: dict[wire.Role, str | None] = {}
-        self.shared = SharedState.create(sockets.folder)
-        self.shared.adapt = settings.adapt
+        self._shared = shared
+        self._shared.adapt = settings.adapt
         self._run_id = secrets.token_hex(3)
         self._has_listened = wait_for_device  # from then on, trouble with the input is waited out
         self._inboxes = [context.socket(zmq.PUSH) for _ in STAGES]
@@ -78,7 +85,7 @@ class WorkerPool:
     def apply(self, settings: Settings) -> None:
         """Put new settings in force, restarting only the workers that cannot do without."""
         changed = settings.changed_from(self.settings)
-        self.settings, self.shared.adapt = settings, settings.adapt
+        self.settings, self._shared.adapt = settings, settings.adapt
         self.tell_stages(wire.Apply(settings))
         for role, worker in self._workers.items():
             if changed & RESTART_FOR[role]:
@@ -95,7 +102,7 @@ class WorkerPool:
                 self._start(worker)
         for role in STAGES:
             worker = self._workers[role]
-            self.shared.set_down(role, worker.crash_looping or (self._stopping and not worker.process))
+            self._shared.set_down(role, worker.crash_looping or (self._stopping and not worker.process))
 
     def suspend(self) -> None:
         """Ctrl-Z: stop listening, and stop this process too, until it is continued."""
@@ -121,7 +128,7 @@ class WorkerPool:
 
     def _stages_have_finished(self) -> bool:
         stream = self._capture.state.finished
-        expected = [self._workers[role] for role in STAGES if not self.shared.is_down(role)]
+        expected = [self._workers[role] for role in STAGES if not self._shared.is_down(role)]
         return not stream or all(worker.state.finished == stream for worker in expected)
 
     def ask_all_to_stop(self) -> None:

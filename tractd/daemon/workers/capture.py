@@ -46,6 +46,7 @@ class Capture:
     def run(self) -> None:
         worker, sender = self._worker, self._sender
         worker.heartbeat()
+        self._last_audio = self._last_sound = time.monotonic()
         try:
             for chunk in self._source:
                 if len(chunk.samples):

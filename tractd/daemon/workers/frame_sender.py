@@ -76,10 +76,10 @@ class FrameSender:
         if not len(frames):
             return
         block = wire.Block(self._stream, self._origin, frames.tobytes(), learn=not self._batch_paused)
-        features = encoding.features(frames, self._stream, self._origin)  # first, so that ZeroMQ wakes once for both
         if not self._mapper.send(block):
             self._worker.state.dropped += len(frames)
-        self._worker.publish(features)
+        if self._worker.shared.features_wanted:
+            self._worker.publish(encoding.features(frames, self._stream, self._origin))
         self._batcher.note(block.frames)
         self._batch_frames += block.frames
         if len(self._batch_frames) >= BATCH_BYTES:

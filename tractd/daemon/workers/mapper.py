@@ -10,7 +10,7 @@ from tractd.daemon import wire
 from tractd.daemon.log import log
 from tractd.daemon.workers.adaptive_stage import LearningProcess
 from tractd.daemon.workers.worker import Worker
-from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
+from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames, centre_seconds
 from tractd.models.articulation import DELAY_FRAMES, Mapper
 from tractd.models.selection import Models
 from tractd.protocol import encoding
@@ -76,10 +76,11 @@ class MapperProcess(LearningProcess):
         return not (self.worker.shared.identifier_down or (is_live and waited > LIVE_WAIT_SECONDS))
 
     def _map(self, frames: Frames, block: wire.Block) -> None:
-        self._mapper.adapt, origin = block.learn, block.origin
-        messages = self._encode(self._mapper.push(frames), self.stream, origin)
-        self.worker.publish(messages)
-        state = self.worker.state
-        state.latency_ms = max(state.latency_ms or 0, 1000 * (time.time() - origin - messages[-1].t))
+        self._mapper.adapt = block.learn
+        articulation = self._mapper.push(frames)
+        if self.worker.shared.articulation_wanted:
+            self.worker.publish(self._encode(articulation, self.stream, block.origin))
+        state, spoken_at = self.worker.state, block.origin + centre_seconds(frames["index"].item(-1))
+        state.latency_ms = max(state.latency_ms or 0, 1000 * (time.time() - spoken_at))
         if self.worker.heartbeat_is_due():  # a backlog takes a while
             self.worker.heartbeat()

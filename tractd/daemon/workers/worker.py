@@ -3,6 +3,7 @@
 import importlib
 import os
 import signal
+import socket
 import time
 from collections.abc import Iterable
 from typing import NoReturn
@@ -64,8 +65,9 @@ class Worker:
         self.state = wire.Heartbeat(assignment.role, os.getpid())  # goes out with the next heartbeat
         self._context = zmq.Context()
         self._reports = self.connect(self.sockets.reports)
-        self._outbox = self.connect(self.sockets.outbox)
-        self._encode = msgspec.json.Encoder().encode
+        self._outbox = socket.socket(socket.AF_UNIX)
+        self._outbox.connect(bytes(self.sockets.outbox))
+        self._encode = msgspec.json.Encoder().encode_lines
         self._next_heartbeat = 0.0
         self._queues: list[WorkerQueue] = []
         self._starting = True
@@ -82,9 +84,8 @@ class Worker:
         return self._queues[-1]
 
     def publish(self, messages: Iterable[Message]) -> None:
-        for message in messages:
-            self._outbox.send(message.topic.encode(), zmq.SNDMORE)
-            self._outbox.send(self._encode(message))
+        if lines := self._encode(messages):
+            self._outbox.sendall(lines)
 
     def report(self, report: wire.Report) -> None:
         self._reports.send(msgspec.msgpack.encode(report))

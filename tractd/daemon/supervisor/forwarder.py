@@ -1,0 +1,86 @@
+"""The thread that passes the workers' messages to the subscribers, and tells the workers which topics have any.
+
+Messages come as lines of JSON on plain Unix sockets. A ZeroMQ hop would wake two more threads for every frame, and
+waking is most of what the daemon costs.
+"""
+
+import select
+import socket
+import threading
+from pathlib import Path
+
+import zmq
+
+from tractd.daemon.shared_state import SharedState
+
+READ_BYTES = 2**16
+TOPIC_START = len(b'{"topic":"')  # msgspec writes the tag first
+EVENTS, POLLIN, SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)  # enums are slow on a cold cache
+
+
+class Forwarder:
+    """It alone uses the public socket, until `close`."""
+
+    def __init__(self, outbox: Path, public: zmq.Socket, shared: SharedState) -> None:
+        self._public, self._shared = public, shared
+        self._subscriptions: set[bytes] = set()
+        self._senders: dict[int, tuple[socket.socket, bytes]] = {}  # by descriptor, each with its unfinished line
+        self._closing = False
+        outbox.unlink(missing_ok=True)
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(bytes(outbox))
+        self._listener.listen()
+        self._own = socket.socket(socket.AF_UNIX)
+        self._own.connect(bytes(outbox))
+        self._poller = select.poll()
+        for source in (public.fileno(), self._listener):
+            self._poller.register(source, select.POLLIN)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def send(self, lines: bytes) -> None:
+        """The supervisor's own messages."""
+        self._own.sendall(lines)
+
+    def close(self) -> None:
+        """Once the workers have exited: pass on all that they sent."""
+        self._closing = True
+        self._own.close()
+        self._thread.join()
+        self._listener.close()
+
+    def _run(self) -> None:
+        while True:
+            while self._public.get(EVENTS) & POLLIN:  # its descriptor signals only a change, which a send may swallow
+                self._note_subscription(self._public.recv())
+            if not (ready := self._poller.poll(0 if self._closing else None)):
+                return
+            for descriptor, _ in ready:
+                if descriptor in self._senders:
+                    self._forward(descriptor)
+                elif descriptor == self._listener.fileno():
+                    sender, _ = self._listener.accept()
+                    self._senders[sender.fileno()] = sender, b""
+                    self._poller.register(sender, select.POLLIN)
+
+    def _forward(self, descriptor: int) -> None:
+        sender, unfinished = self._senders.pop(descriptor)
+        if not (received := sender.recv(READ_BYTES)):  # a worker that was killed may leave half a line
+            self._poller.unregister(descriptor)
+            sender.close()
+            return
+        *lines, unfinished = (unfinished + received).split(b"\n")
+        self._senders[descriptor] = sender, unfinished
+        for line in lines:
+            self._public.send(line[TOPIC_START : line.index(b'"', TOPIC_START)], SNDMORE)
+            self._public.send(line)
+
+    def _note_subscription(self, message: bytes) -> None:
+        """ZeroMQ reports the first subscriber to a prefix with a 1, and the last to leave with a 0."""
+        change, prefix = message[:1], message[1:]
+        if change == b"\0":
+            self._subscriptions.discard(prefix)
+        elif change == b"\1" and (b"features".startswith(prefix) or b"articulation".startswith(prefix)):
+            self._subscriptions.add(prefix)
+        self._shared.features_wanted = b"features".startswith(tuple(self._subscriptions))
+        self._shared.articulation_wanted = b"articulation".startswith(tuple(self._subscriptions))
