@@ -16,7 +16,7 @@ from tractd.config.sockets import DaemonSockets
 from tractd.daemon.inputs import live_recording
 from tractd.profiles.audio_recording import AudioRecording
 from tractd.profiles.commit import commit
-from tractd.profiles.enrolment import Enroller
+from tractd.profiles.enrolment import Enroller, VoiceMismatchError
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Forget, Rename, Reset
 from tractd.protocol.control import Control
@@ -133,7 +133,14 @@ def test_the_embedder_is_offered_at_the_first_enrolment_and_fetched_only_if_aske
     assert load_settings().embedder_path.read_bytes() == CONTENT
 
 
-def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home, microphone, visit):
+def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home, microphone, visit, monkeypatch):
+    def enrol_if_forced(enroller, name, sounds, force):
+        if not force:
+            raise VoiceMismatchError("this is another voice")
+        return enrol(enroller, name, sounds, force)
+
+    enrol = Enroller.enrol
+    monkeypatch.setattr(Enroller, "enrol", enrol_if_forced)
     page, _ = visit()
     expect(page.locator("#people")).to_contain_text("John")
     for name, message in {"x" * 101: "1 to 100 characters", "": "1 to 100", "someone ELSE": "does not know"}.items():
@@ -141,7 +148,7 @@ def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home
         expect(page.locator("#dialog-problem")).to_contain_text(message)
         press(page, "Cancel")
 
-    microphone.append(np.r_[line(0), line(3)])
+    microphone.append(line(0))
     record_as(page, "John")
     press(page, "Record again")
     press(page, "Record")

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct
 
 from tractd.config import downloads
-from tractd.config.settings import Settings, downloaded_embedder
+from tractd.config.settings import Settings
 from tractd.errors import TractdError
 from tractd.names import new_name, resolve_name
+from tractd.profiles import embedder
 from tractd.profiles.commit import commit
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Forget, Recording, Remove, Rename, Reset
@@ -100,7 +101,7 @@ class PeopleHandlers:
 
                 return [summary._asdict() for summary in summaries(Store(self._settings.store_path), name)]
             case GetEmbedder():
-                downloads.download(downloads.EMBEDDER, downloaded_embedder(), report)
+                embedder.install(self._settings, report)
             case Cancel():
                 self._speech = None
                 self._answers.clear()

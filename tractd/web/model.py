@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from tractd.dsp.phones import INDEX, TWO_PARTS, VISEME_OF
-from tractd.models.articulation import Reference, gestures, tract
+from tractd.models.articulation import Reference, gestures, load_reference, tract
 from tractd.web.pose import ROOF, WALL, Pose, pose
 from tractd.web.practice_messages import describe_targets
 
 
 def describe_models(chosen: Reference) -> dict[str, Any]:
     """The bundled tract is described whatever the settings choose, since the daemon's settings may differ."""
+    targets = describe_targets()
     return {
         "tract": {"wall": WALL.tolist(), "roof": ROOF.tolist(), "rest": _pose(tract.REST, "SIL")},
-        "targets": [target | {"pose": phone_pose(target["phone"])} for target in describe_targets()],
+        "targets": [target | {"pose": phone_pose(target["phone"])} for target in targets],
+        "reference_scale": _reference_scale(targets),
         "calibration": {"channels": chosen.outputs, "prompts": [prompt._asdict() for prompt in chosen.prompts]},
     }
 
@@ -23,6 +25,14 @@ def phone_pose(phone: str) -> Pose:
     """The gesture table's pose for a phone, or for its first part."""
     phone = TWO_PARTS[phone].first if phone in TWO_PARTS else phone
     return _pose(gestures.TARGETS[INDEX[phone]], phone)
+
+
+def _reference_scale(targets: list[dict[str, Any]]) -> float:
+    """The bundled reference's formants over the targets', by the vowels that both have."""
+    landmarks = load_reference().landmarks()
+    shared = [target for target in targets if target["formants"] and target["ipa"] in landmarks]
+    ratios = [landmarks[target["ipa"]][1][:3] / target["formants"] for target in shared]
+    return float(np.exp(np.log(ratios).mean()))
 
 
 def _pose(shape: np.ndarray, phone: str) -> Pose:

@@ -17,6 +17,7 @@ Points: TypeAlias = list[list[float]]
 
 TO_DRAWING = np.array([10.0, -10.0])
 LARYNX_LIMIT = 1.3  # any higher, and the glottis would be drawn inside the tongue
+VELUM_SLACK = 0.4  # an estimate this near either end is drawn at it, so that an oral sound shows no leak
 
 JAW_MM_PER_UNIT = 3.8
 JAW_SHUT = 0.7  # the parameter at which the teeth meet edge to edge
@@ -101,7 +102,7 @@ def pose(params: Mapping[str, float], weights: Mapping[str, float]) -> Pose:
     shape = np.array([params[name] for name in tract.PARAMS])
     lips_gap, tip_gap, back_gap = (10 * tract.gap_cm(shape, gap) for gap in (tract.LIPS, tract.TIP, tract.BACK))
     height, width, length = (10 * tract.lips(shape)).tolist()
-    velum = _ramp(params[tract.VELUM], tract.VELUM_CLOSED, tract.VELUM_OPEN)
+    velum = _ramp(params[tract.VELUM], tract.VELUM_CLOSED + VELUM_SLACK, tract.VELUM_OPEN - VELUM_SLACK)
     speaking = 1 - visemes.get("sil", 0)
     friction = sum(visemes.get(name, 0) for name in FRICATIVES)
     lateral = visemes.get("nn", 0) * (1 - _ramp(velum, 0.1, 0.5))  # /n/ and /l/ share a viseme

@@ -34,6 +34,12 @@ export class Gauges {
     }
     gauges.forEach((gauge, i) => this.#rows[i].show(gauge));
   }
+
+  /** Nothing stays from before. */
+  showAnew(gauges) {
+    this.#names = null;
+    this.show(gauges);
+  }
 }
 
 class Gauge {

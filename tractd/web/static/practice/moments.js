@@ -28,21 +28,23 @@ export class Moments {
     return this.#latest && now - this.#latest.at < STALE_MS ? this.#latest : null;
   }
 
-  /** Where in `speech` to freeze: at a Unix time if that is in the latest sound, or else now or in its middle. */
+  /** Where in `speech` to freeze: at a Unix time if that is in the latest sound, or else now or at its loudest. */
   indexToFreeze(time) {
     const start = this.speech.findLastIndex((moment, i) => !follows(moment, this.speech[i - 1]));
     const judged = this.speech.findLastIndex((moment) => moment.time <= time);
     if (this.#latest === this.speech.at(-1)) return this.speech.length - 1;
-    return judged >= start ? judged : (start + this.speech.length) >> 1;
+    const levels = this.speech.slice(start).map(({ level }) => level);
+    return judged >= start ? judged : start + Math.max(0, levels.indexOf(Math.max(...levels)));
   }
 
   #add(frame) {
     const end = this.#features.findLastIndex((features) => features.frame <= frame.frame) + 1;
     const recent = this.#features.slice(Math.max(0, end - STEADYING_FRAMES), end);
-    const { voiced, sibilant_centroid: centroid, sibilant_peak: peak } = recent.at(-1) ?? {};
+    const { voiced, level_db: level, sibilant_centroid: centroid, sibilant_peak: peak } = recent.at(-1) ?? {};
     const isSpeech = frame.state !== "rest";
     const formants = isSpeech && voiced ? steadyFormants(recent) : null;
-    this.#latest = { ...frame, voiced: isSpeech && voiced, formants, centroid, peak, at: performance.now() };
+    const heard = { voiced: isSpeech && voiced, level, formants, centroid, peak };
+    this.#latest = { ...frame, ...heard, at: performance.now() };
     if (isSpeech && this.speech.push(this.#latest) > KEPT_MOMENTS) this.speech.shift();
   }
 }

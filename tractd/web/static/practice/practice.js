@@ -23,10 +23,11 @@ export class Practice {
   #chosen = JSON.parse(sessionStorage.getItem("practice")) ?? { key: null, person: null }; // outlasts a reload
   #heard = NOTHING_HEARD;
   #scale = null; // by which the server judges this voice
+  #referenceScale;
   #names = [];
 
   constructor(link, model) {
-    this.#link = link;
+    [this.#link, this.#referenceScale] = [link, model.reference_scale];
     this.#picture = new Picture(link, model);
     this.#targets = new Targets(model.targets, (key) => this.#choose({ key }));
     this.#chart = new VowelChart(model.targets);
@@ -51,7 +52,7 @@ export class Practice {
 
   draw(now) {
     const { moment, moments, scale } = this.#picture.draw(now);
-    this.#chart.draw(moment, moments, this.#scale ?? scale);
+    this.#chart.draw(moment, moments, this.#scale ?? scale * this.#referenceScale);
     if (!this.#chosen.key) this.#gauges.show(measuresOf(moment));
   }
 
@@ -107,13 +108,13 @@ export class Practice {
   #hear({ active, gauges, scale }) {
     this.#scale = scale ?? this.#scale;
     if (active) this.#gauges.show(gauges);
-    else if (this.#heard.attempt) this.#gauges.show(this.#heard.attempt.gauges);
+    else if (this.#heard.attempt) this.#gauges.showAnew(this.#heard.attempt.gauges);
     this.#show(active ? { isHearing: true, remark: null } : { isHearing: false });
   }
 
   #judged(attempt) {
     if (attempt.target !== (this.#target?.key ?? null)) return;
-    this.#gauges.show(attempt.gauges);
+    this.#gauges.showAnew(attempt.gauges);
     this.#chart.mark(attempt.formants);
     this.#show({ ...NOTHING_HEARD, attempt });
   }

@@ -4,7 +4,7 @@ import { byId, html, percent, sentence, setText, writtenTime } from "../dom.js";
 import { confirm, paragraph, tell } from "../people/dialog.js";
 
 const WEEKS = 12; // the CSV has them all
-const FEWEST_WEEKS = 4;
+const FEWEST_WEEKS = 6;
 const WEEK_MS = 7 * 24 * 3600 * 1000;
 const WEEK_NAME = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", timeZone: "UTC" });
 
