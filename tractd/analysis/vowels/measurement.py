@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tractd.analysis.vowels.alignment import Token, overlapped, spans_of
 from tractd.analysis.vowels.corpus import Corpus, Recording
 from tractd.config.settings import Settings
-from tractd.dsp import formant_points
+from tractd.dsp import formant_points, phone_network
 from tractd.dsp.audiofile import mono_blocks
 from tractd.dsp.formant_points import PERCENTS
 from tractd.dsp.frames import HOP_SAMPLES, RATE, WINDOW_SAMPLES, Frames
@@ -58,7 +58,7 @@ def values_dtype(reference: Reference) -> np.dtype:
             ("formants", np.float32, (points, 3)),
             ("bandwidths", np.float32, (points, 3)),
             ("voiced_share", np.float32),  # NaN for a token that lies outside the recording
-            ("params", np.float32, (len(reference.channels),)),
+            ("params", np.float32, (len(reference.outputs),)),
             ("overlap", np.bool_),
         ]
     )
@@ -102,7 +102,7 @@ class _Meter:
     def __init__(self, reference: Reference, speaker: str, habits: Habits | None) -> None:
         self._speaker, self._dtype = speaker, values_dtype(reference)
         self._usual_hz = habits.usual_hz if habits else {}
-        self._forward, self._backward = FrontEnd(), FrontEnd()
+        self._forward, self._backward = FrontEnd(), FrontEnd(phone_weights=phone_network.OFF)
         self._mapper = Mapper(reference, adapt=habits is None, speaker=speaker)
         if habits and habits.person:
             self._mapper.set_people({speaker: habits.person})
