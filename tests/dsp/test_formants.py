@@ -8,6 +8,7 @@ from scipy import linalg, signal
 from tests.dsp.sounds import VOWELS, analysed, noise, speech, vowel
 from tractd.dsp import poles
 from tractd.dsp.frames import FRAMES_PER_SECOND, RATE, centre_seconds
+from tractd.text.textgrid import read_tier, textgrid_of
 
 TALKERS = {"man": (110, 1.0), "woman": (200, 1.17), "child": (260, 1.38)}
 
@@ -29,6 +30,16 @@ def test_a_new_talker_is_followed_within_a_tenth_of_a_second(talkers):
     first, second = (TALKERS[talker] for talker in talkers)
     samples = np.concatenate([*(vowel(formants, *first) for formants in VOWELS.values()), vowel(VOWELS["a"], *second)])
     assert_near(analysed(samples)["formants"][205:211, :3], VOWELS["a"], *second)
+
+
+@pytest.mark.parametrize("talker", TALKERS)
+@pytest.mark.parametrize(
+    "formants", [(320, 950, 1350), (400, 1200, 1550), (470, 1350, 1680), (310, 700, 2300)], ids=["r", "ɹ", "ɝ", "w"]
+)
+def test_f3_drops_in_r_straight_after_a_nasal_and_not_in_w(talker, formants):
+    sounds = (VOWELS["e"], (260, 1500, 2550), formants)
+    found = analysed(np.concatenate([vowel(sound, *TALKERS[talker], seconds=0.2) for sound in sounds]))["formants"]
+    assert np.median(found[41:46, 2]) == pytest.approx(TALKERS[talker][1] * formants[2], rel=0.12)
 
 
 def test_noise_widens_the_spreads_and_leaves_the_clear_formants():
@@ -75,3 +86,18 @@ def test_real_vowels_match_hand_corrected_tracks(speech_data):
     truth = [[float(row[f"f{n}_50"] or "nan") for n in (1, 2, 3)] for row in rows]
     assert np.isfinite(found).mean() > 0.99
     assert (np.nanmean(np.abs(found - truth), axis=0) < (14, 35, 50)).all()
+
+
+def test_f3_drops_in_real_r_and_not_in_other_vowels(speech_data):
+    rhotic, plain = [], []
+    for path in sorted((speech_data / "timit").glob("*.flac")):
+        frames = analysed(soundfile.read(path)[0])
+        frames = frames[frames["voiced"]]
+        times, f3 = centre_seconds(frames["index"]), {}
+        for start, end, label in read_tier(textgrid_of(path), "phones"):
+            if (middle := np.abs(times - (start + end) / 2) < (end - start) / 4 + 0.005).any():
+                f3.setdefault(label, []).append(np.median(frames["formants"][middle, 2]))
+        vowels = np.concatenate([f3[label] for label in ("iy", "ih", "ix", "ae", "ah")])
+        rhotic.extend(np.concatenate([f3.get(label, []) for label in ("r", "er", "axr")]) / np.median(vowels))
+        plain.extend(vowels / np.median(vowels))
+    assert np.mean(np.array(rhotic) > 0.9) < 0.05 and np.mean(np.array(plain) < 0.8) < 0.05

@@ -6,7 +6,7 @@ import pytest
 from tests.dsp.sounds import VOWELS, conditioned, vowel
 from tractd.dsp import formant_network
 from tractd.dsp.frontend import FrontEnd
-from tractd.training.formant_network import gradients, train_formant_network
+from tractd.training.formant_network import bound_slopes, error_slopes, gradients, train_formant_network
 
 
 def outputs(layers, x):
@@ -37,12 +37,18 @@ def test_gradients_agree_with_differences():
 
     steps = [1e-7 * direction for direction in random_layers(rng)]
     expected = loss([layer + step for layer, step in zip(layers, steps, strict=True)]) - loss(layers)
-    slopes = gradients(layers, cues, targets)
+    slopes = gradients(layers, cues, lambda outputs: error_slopes(outputs, targets))
     assert sum(map(np.vdot, slopes, steps)) == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_short_training_already_tells_front_vowels_from_back(tmp_path):
-    train_formant_network(tmp_path / "network.npz", 0, lambda *_: None, examples=6000)
+    train_formant_network([], tmp_path / "network.npz", 0, lambda *_: None, examples=6000)
     front_end = FrontEnd(formant_weights=formant_network.load(tmp_path / "network.npz"))
     front, back = (np.nanmedian(front_end.push(conditioned(vowel(VOWELS[name])))["formants"][:, 1]) for name in "iu")
     assert front > 1.5 * back
+
+
+def test_only_a_broken_bound_moves_f3():
+    outputs = np.zeros((4, 8))
+    slopes = bound_slopes(outputs, most=np.array([-1, 1]), least=np.array([-1, 1]))
+    assert np.sign(slopes[:, 2]).tolist() == [1, 0, 0, -1] and not np.delete(slopes, 2, axis=1).any()

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from tractd.dsp.frames import RATE
 from tractd.dsp.jit import kernel
+from tractd.training import augmentation
 
 STEP_SAMPLES = 40  # the voice's controls change every 2.5 ms
 STEPS_PER_SECOND = RATE // STEP_SAMPLES
@@ -24,13 +25,23 @@ _VOWELS = np.array([
     (700, 1100, 2550, 3450, 0, 0, 1), (610, 1220, 2500, 3450, 0, 0, 1), (570, 880, 2500, 3350, 0, 0, 1),  # ɑ ʌ ɔ
     (430, 800, 2450, 3300, -1, 0, 1), (450, 1080, 2350, 3300, -1, 0, 1), (320, 800, 2300, 3300, -4, 0, 1),  # o ʊ u
     (330, 1350, 2250, 3250, -4, 0, 1), (290, 1800, 2200, 3250, -4, 0, 1), (400, 1550, 2300, 3300, -2, 0, 1),  # ʉ y ø
-    (490, 1450, 2500, 3500, -2, 0, 1), (460, 1330, 1680, 3250, -1, 0, 1),  # ə ɝ
+    (490, 1450, 2500, 3500, -2, 0, 1),  # ə
 ])  # fmt: skip
 _CONSONANTS = np.array([
-    (350, 1100, 1520, 3150, -5, 0, 1), (370, 1000, 2700, 3400, -6, 0.2, 1.4), (310, 680, 2300, 3300, -7, 0, 1),  # r l w
+    (370, 1000, 2700, 3400, -6, 0.2, 1.4), (310, 680, 2300, 3300, -7, 0, 1),  # l w
     (260, 1050, 2250, 3300, -8, 1, 2), (270, 1500, 2550, 3500, -8, 1, 2), (270, 1950, 2550, 3400, -8, 1, 2),  # m n ŋ
     (230, 1000, 2200, 3300, -18, 0, 2), (250, 1650, 2600, 3550, -18, 0, 2), (230, 1950, 2350, 3300, -18, 0, 2),  # b d g
 ])  # fmt: skip
+_RHOTIC_VOWELS = np.array([
+    (460, 1330, 1680, 3200, -1, 0, 1), (420, 1350, 1650, 3100, -4, 0, 1.3), (580, 1250, 1700, 3150, -1, 0, 1),  # ɝ ɚ ɑ˞
+    (480, 1050, 1600, 3100, -1, 0, 1), (450, 1520, 1850, 3200, -2, 0, 1),  # ɔ˞ ɛ˞
+])  # fmt: skip
+_RHOTIC_CONSONANTS = np.array([
+    (310, 880, 1300, 3000, -7, 0, 1.7), (340, 1000, 1420, 3000, -6, 0.2, 1.7),  # r that begins a word
+    (380, 1130, 1520, 3100, -4, 0, 1.2), (370, 1350, 1720, 3150, -5, 0, 1.3),  # between vowels, and after d
+])  # fmt: skip
+_RHOTIC_SHARE = 0.16  # of all sounds: about twice English's, since a low F3 is the hardest formant to find
+_RHOTIC_F3_HZ = (1650, 2150)  # the tongue is fully bunched or curled below the first, and not at all above the second
 _NEUTRAL_HZ = np.array([450, 1400, 2500, 3500])
 _SCATTER = (0.09, 0.06, 0.055, 0.05)  # of a sound's log formants, about its row above
 _BANDWIDTHS_HZ = np.array([70, 90, 140, 200, 280, 380, 450, 500, 550, 600])
@@ -50,6 +61,8 @@ def talker(rng: Generator) -> tuple[float, float]:
         rng.choice([rng.normal(0, 0.06), rng.normal(0.15, 0.06), rng.normal(0.3, 0.07), rng.uniform(-0.12, 0.5)])
     )
     f0_hz = np.interp(scale, (0.9, 1.0, 1.16, 1.5), (105, 120, 200, 270)) * rng.lognormal(0, 0.25)
+    if scale > 1.1 and rng.random() < 0.04:  # singing or squealing
+        return scale, rng.uniform(450, 1100)
     return scale, float(np.clip(f0_hz, 70, 520))
 
 
@@ -59,13 +72,15 @@ def babble(rng: Generator, seconds: float, scale: float, f0_hz: float, pace: flo
     sounds, voice, hiss = _script(rng, steps, pace)
     clarity = rng.uniform(0.8, 1.25)  # careful speakers spread their vowels wider
     formants = _NEUTRAL_HZ * (sounds[:, :4] / _NEUTRAL_HZ) ** (clarity, clarity, 1, 1)
+    rhoticity = np.interp(formants[:, 2], _RHOTIC_F3_HZ, (1, 0))
+    formants[:, 3] *= np.exp(rhoticity * rng.normal(-0.02, 0.06))  # F4 falls more in a curled /r/ than a bunched one
     formants *= scale * np.exp(rng.normal(0, (0.06, 0.035, 0.035, 0.045)))
     for n in (1, 2, 3):
         formants[:, n] = np.maximum(formants[:, n], formants[:, n - 1] + (130, 200, 280)[n - 1] * scale)
     pitch = f0_hz * np.exp(
         rng.uniform(0.03, 0.2) * _wander(rng, steps, 0.25 / pace) + 0.015 * _wander(rng, steps, 0.025)
     )
-    pitch = pitch.clip(65, 700)
+    pitch = pitch.clip(65, 1300)
     pitch[_wander(rng, steps, 0.15) > 1.7] *= rng.uniform(0.45, 1)  # creak
 
     flow = _glottal_flow(rng, pitch)
@@ -78,7 +93,7 @@ def babble(rng: Generator, seconds: float, scale: float, f0_hz: float, pace: flo
     source += sharp * rng.normal(size=len(flow)) * (0.4 + flow) * breath.repeat(STEP_SAMPLES)
     gain = (voice * 10 ** ((sounds[:, 4] + 3 * _wander(rng, steps, 0.3)) / 20)).repeat(STEP_SAMPLES)
     samples = source * gain
-    _resonate(samples, _sections(rng, formants, sounds[:, 5], sounds[:, 6], scale), flow * rng.uniform(0, 0.05))
+    _resonate(samples, _sections(rng, formants, sounds, rhoticity, scale), flow * rng.uniform(0, 0.05))
     samples /= samples.std() + 1e-9
 
     friction = _filtered(
@@ -94,8 +109,12 @@ def _script(rng: Generator, steps: int, pace: float) -> tuple[NDArray, NDArray, 
     count = len(lengths)
     consonant = rng.random(count) < np.where(np.arange(count) % 2, 0.75, 0.0) * min(1, pace)
     sounds = np.where(consonant[:, None], rng.choice(_CONSONANTS, count), rng.choice(_VOWELS, count))
+    rhotics = np.where(consonant[:, None], rng.choice(_RHOTIC_CONSONANTS, count), rng.choice(_RHOTIC_VOWELS, count))
+    rhotic = rng.random(count) < _RHOTIC_SHARE
+    rhotics[:, 1:3] *= rng.lognormal(0, 0.05, (count, 1))  # F2 and F3 move together
+    sounds[rhotic] = rhotics[rhotic]
     sounds[:, :4] *= np.exp(rng.normal(0, _SCATTER, (count, 4)))
-    sounds[:, 5] += ~consonant * (rng.random(count) < 0.3) * rng.uniform(0, 0.7, count)
+    sounds[:, 5] += (rhotic | ~consonant) * (rng.random(count) < 0.3) * rng.uniform(0, 0.7, count)
     obstruent = sounds[:, 4] < -10
     voice = rng.random(count) > np.where(obstruent, 0.6, np.where(consonant, 0.35, 0.08))
     voice[0] = True
@@ -118,9 +137,9 @@ def _glottal_flow(rng: Generator, pitch_hz: NDArray) -> NDArray:
     return _filtered(pulses * shimmer / pulses.max(), lambda hz: 1 / (1 + 1j * hz / closure_hz))
 
 
-def _sections(rng: Generator, formants: NDArray, nasality: NDArray, widening: NDArray, scale: float) -> NDArray:
+def _sections(rng: Generator, formants: NDArray, sounds: NDArray, rhoticity: NDArray, scale: float) -> NDArray:
     """(steps, sections, 4): the coefficients of each pole pair, then those of the zero pair that goes with it."""
-    steps = len(formants)
+    steps, nasality, widening = len(formants), sounds[:, 5], sounds[:, 6]
 
     def varied(spread: float, own: float, columns: int) -> NDArray:
         drift = np.column_stack([_wander(rng, steps, 0.12) for _ in range(columns)])
@@ -131,12 +150,17 @@ def _sections(rng: Generator, formants: NDArray, nasality: NDArray, widening: ND
     upper *= np.linspace(4400 * scale / upper[0], 1, len(upper))
     upper = np.maximum(upper * varied(0.035, 0.04, count - 4), formants[:, 3:] + 250).clip(max=RATE / 2)
     widths = _BANDWIDTHS_HZ[:count] * varied(0.35, 0.3, count) * rng.lognormal(0, 0.2) * scale * widening[:, None]
+    widths[:, 1:3] *= np.exp(rhoticity[:, None] * rng.normal((0.3, 0.15), 0.4))
     tract = np.concatenate([_pair(np.hstack([formants, upper]), widths), np.zeros((steps, count, 2))], axis=2)
 
     side = _SIDE_POLES_HZ * varied(0.03, 0.1, 6) * np.sqrt(scale) * (1, 1, 1, 1, 1, rng.uniform(0.5, 1.6))
     apart = rng.normal(0, rng.uniform(0.01, 0.06), 6) * varied(0.5, 0, 6) * (1, 1, 1, 0.8, 0.6, 0.6)
     apart[:, :2] += nasality[:, None] * (rng.uniform(0, 0.35), rng.uniform(-0.15, 0.3))
-    widths = _SIDE_BANDWIDTHS_HZ * varied(0.1, 0.3, 6)
+    # In /r/ the space under the tongue adds a zero above F3, and a pole above that.
+    zero = formants[:, 2] * rng.uniform(1.1, 1.5) * varied(0.04, 0, 1)[:, 0]
+    gap = rhoticity * rng.uniform(0, 0.25) * (rng.random() < 0.7)
+    side, apart = np.column_stack([side, zero * np.exp(gap)]), np.column_stack([apart, -gap])
+    widths = np.append(_SIDE_BANDWIDTHS_HZ, 400) * varied(0.1, 0.3, 7)
     branches = np.concatenate([_pair(side, widths), _pair(side * np.exp(apart), widths)], axis=2)
     return np.concatenate([tract, branches], axis=1)
 
@@ -144,15 +168,13 @@ def _sections(rng: Generator, formants: NDArray, nasality: NDArray, widening: ND
 def recorded(rng: Generator, samples: NDArray) -> NDArray:
     """The same sound through a random room, microphone and line, with noise."""
     if rng.random() < 0.45:
-        time = np.arange(RATE // 2) / RATE
-        echo = rng.normal(size=len(time)) * 10 ** (-3 * time / rng.uniform(0.1, 0.7)) * (time > rng.uniform(0, 0.01))
-        echo *= 10 ** (-rng.uniform(-6, 20) / 20) / np.linalg.norm(echo)
-        samples = samples + signal.fftconvolve(samples.astype(np.float32), echo.astype(np.float32))[: len(samples)]
+        response = augmentation.random_room(rng)
+        samples = augmentation.reverberate(samples.astype(np.float32), response[np.abs(response).argmax() :])
     samples = _filtered(samples, lambda hz: _colouring(rng, hz) * _hollow(rng, hz))
     noise = _filtered(
         rng.standard_normal(len(samples), np.float32), lambda hz: _colouring(rng, hz) / (hz + 100) ** rng.random()
     )
-    samples = samples / samples.std() + noise / noise.std() * 10 ** (-rng.triangular(5, 45, 65) / 20)
+    samples = augmentation.mix(samples / samples.std(), noise, rng.triangular(5, 45, 65))
     if rng.random() < 0.15:
         top_hz = rng.choice((3400, 3900, 3900, 5400, 7000))
         bottom_hz = rng.choice((1, 300)) if top_hz < 4000 else 1
