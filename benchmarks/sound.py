@@ -75,19 +75,24 @@ def ordinary_audio(speech, folder):
 
 
 def pitch_and_voicing(data):
-    print("\n| Against Praat on the clean speech | its voiced frames missed | f0 over 20 % off | median difference |")
+    print(
+        "\n| Against Praat on clean speech | its voiced frames missed | f0 over 20 % off | median difference | leaps |"
+    )
     for condition in ("clean", "pink noise, 15 dB", "living room"):
         degrade = conditions(data)[condition]
         for group in TALKERS:
-            ratios = []
+            ratios, leaps = [], []
             for samples in readers(data, group):
                 frames = analyse(degrade(samples))
                 pitch = parselmouth.Sound(samples, RATE).to_pitch(0.01, 65, 600)
                 theirs = np.array([pitch.get_value_at_time(t) for t in centre_seconds(frames["index"])])
-                ratios.extend((frames["f0"] / theirs)[np.isfinite(theirs)])
+                usual = np.nanmedian(theirs)
+                ratios.extend((frames["f0"] / theirs)[theirs < 1.6 * usual])  # in creak Praat too gives F1
+                leaps.extend(frames["f0"][frames["voiced"]] > 2.2 * usual)
             off = np.abs(np.array(ratios) - 1)
             missed, gross, median = 100 * np.array([np.isnan(off).mean(), np.mean(off > 0.2), np.nanmedian(off)])
-            print(f"| {group}, {condition} | {missed:.1f} % | {gross:.1f} % | {median:.2f} % |")
+            leap = 100 * np.mean(leaps)
+            print(f"| {group}, {condition} | {missed:.1f} % | {gross:.1f} % | {median:.2f} % | {leap:.1f} % |")
 
 
 def false_speech(data):
