@@ -36,6 +36,16 @@ def test_systemd_accepts_the_unit(box, kind, monkeypatch):
     assert changed <= {"ExecStart", "User", "ReadWritePaths"}
 
 
+@pytest.mark.needs("systemd-analyze")
+@pytest.mark.parametrize("system", [[], ["--system", "--account", getpass.getuser()]])
+def test_the_proxys_unit_has_its_options_and_none_of_the_daemons_needs(box, system):
+    text = box.run("service", "install", "--print", "--wyoming", "--asr", "unix:///run/$a 100%", "--tag", *system)
+    assert verify(box, text).returncode == 0
+    assert '-m tractd wyoming "--uri=tcp://127.0.0.1:10301" "--asr=unix:///run/$$a 100%%" "--tag"\n' in text
+    assert "NoNewPrivileges=yes" in text
+    assert not any(word in text for word in ("Watchdog", "RuntimeDirectory", "alsa", "ExecReload"))
+
+
 def test_the_system_unit_loads_the_sound_module_before_its_devices_are_allowed():
     unit = [text.partition("=") for text in service.unit_text(getpass.getuser()).splitlines()]
     assert {key for key, _, value in unit if "modprobe@snd.service" in value.split()} == {"Wants", "After"}
@@ -52,8 +62,11 @@ def test_install_and_uninstall_drive_systemctl(box):
     box.run("service", "install")
     assert f'ExecStart="{sys.executable}"' in unit.read_text()
     assert f"TRACTD_STATE_DIR={box.store.parent}" in unit.read_text()
+    box.run("service", "install", "--wyoming")
     box.run("service", "uninstall")
-    assert not unit.exists()
+    assert [path.name for path in unit.parent.iterdir()] == ["tractd-wyoming.service"]
+    box.run("service", "uninstall", "--wyoming")
+    assert not any(unit.parent.iterdir())
     calls = (box.path / "calls").read_text().splitlines()
     assert {"--user enable tractd.service", "--user disable --now tractd.service"} <= set(calls)
 

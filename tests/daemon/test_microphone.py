@@ -57,8 +57,10 @@ def test_speech_into_the_microphone_reaches_a_subscriber_whole(home, server_type
     hears(daemon, server, home.write("john.wav", line(1)), "John")
 
     def ends_four_whole_seconds(last):
-        """With PortAudio's smallest buffer, PipeWire leaves a gap every three seconds at most."""
-        return daemon.heard.of("features")[-400:][0]["frame"] == last["frame"] - 399
+        """With PortAudio's smallest buffer, PipeWire loses a quarter of a second in four."""
+        recent = daemon.heard.of("features")[-400:]
+        no_gap = last["frame"] - recent[0]["frame"] == len(recent) - 1 == 399
+        return no_gap and last["time"] - recent[0]["time"] == pytest.approx(3.99, abs=0.05)
 
     daemon.heard.wait_for("features", ends_four_whole_seconds)
     daemon.finish(signal.SIGTERM)

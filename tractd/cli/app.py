@@ -24,6 +24,7 @@ from tractd.cli import (
     training,
     ui,
     vowels,
+    wyoming,
 )
 from tractd.cli.terminal import complain, group
 from tractd.errors import TractdError, TractdWarning
@@ -79,4 +80,5 @@ for command in (
 app.add_typer(speakers.app, name="speakers")
 app.add_typer(models.app, name="models")
 app.add_typer(practice.app, name="practice")
+app.add_typer(wyoming.app, name="wyoming")
 app.add_typer(setup.service, name="service")

@@ -8,9 +8,11 @@ import typer
 
 from tractd.cli import terminal
 from tractd.cli.terminal import AsJson
+from tractd.cli.wyoming import DEFAULT_ASR, DEFAULT_URI, Asr, OnlyKnown, Tag, Uri
 from tractd.errors import TractdError
 
 System = Annotated[bool, typer.Option("--system", help="The system unit, for appliances with raw ALSA. Needs root.")]
+Proxy = Annotated[bool, typer.Option("--wyoming", help="The unit of the Wyoming proxy, not the daemon's.")]
 
 
 def config(
@@ -79,28 +81,41 @@ def install(
     system: System = False,
     account: Annotated[str | None, typer.Option(help="Whom the system unit runs as. By default, who ran sudo.")] = None,
     show: Annotated[bool, typer.Option("--print", help="Only print the unit.")] = False,
+    proxy: Proxy = False,
+    uri: Uri = DEFAULT_URI,
+    asr: Asr = DEFAULT_ASR,
+    tag: Tag = False,
+    only_known: OnlyKnown = False,
 ) -> None:
     """Write the unit for this installation, enable it and start it.
+
+    The options from --uri on are those of `tractd wyoming`, and go with --wyoming.
 
     Example: tractd service install
     """
     from tractd import service
+    from tractd.bridges.wyoming.addresses import Address
 
+    if not proxy and (tag or only_known or (uri, asr) != (DEFAULT_URI, DEFAULT_ASR)):
+        raise TractdError("--uri, --asr, --tag and --only-known are the proxy's options; add --wyoming")
+    switches = [flag for flag, given in (("--tag", tag), ("--only-known", only_known)) if given]
+    proxy_options = [f"--uri={Address.parse(uri)}", f"--asr={Address.parse(asr)}", *switches] if proxy else None
     account = account or (os.environ.get("SUDO_USER") if system else None)
     if system != bool(account):
         raise TractdError("the system unit runs as an ordinary account; give both --system and --account NAME")
     if show:
-        print(service.unit_text(account), end="")
+        print(service.unit_text(account, proxy_options), end="")
     else:
-        print(f"Installed {service.install(account)}. `tractd status` says how it is.")
+        check = f"systemctl {'' if system else '--user '}status tractd-wyoming" if proxy else "tractd status"
+        print(f"Installed {service.install(account, proxy_options)}. `{check}` says how it is.")
 
 
 @service.command()
-def uninstall(system: System = False) -> None:
+def uninstall(system: System = False, proxy: Proxy = False) -> None:
     """Stop the service and remove its unit. Profiles stay.
 
     Example: tractd service uninstall
     """
     from tractd import service
 
-    print(f"Removed {service.uninstall(system)}.")
+    print(f"Removed {service.uninstall(system, proxy)}.")

@@ -5,6 +5,7 @@ sockets are, since a caller's environment may name another runtime folder.
 """
 
 import hashlib
+import ipaddress
 import os
 import time
 from collections.abc import Iterator
@@ -27,6 +28,13 @@ def ipc(path: Path) -> str:
     if len(bytes(path)) > LONGEST_SOCKET_PATH:
         raise TractdError(f"the socket path {path} is over {LONGEST_SOCKET_PATH} bytes long; use a shorter folder")
     return f"ipc://{path}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def short_name(path: Path) -> str:

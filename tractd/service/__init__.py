@@ -5,6 +5,7 @@ import pwd
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import platformdirs
@@ -13,17 +14,27 @@ from tractd.config.settings import CONFIG_VARIABLE, PATH_KEYS, config_path, load
 from tractd.errors import TractdError
 
 UNIT = "tractd.service"
-CARRIED_VARIABLES = re.compile(r"TRACTD_\w+|XDG_(CONFIG|STATE)_HOME")  # so that service and shell share one store
+PROXY_UNIT = "tractd-wyoming.service"
+# The proxy's unit is the daemon's without these, since it has no sound card, no sockets in /run and no reloading.
+DAEMON_ONLY = "After|Wants|ExecReload|WatchdogSec|KillMode|RuntimeDirectory(Mode)?|SupplementaryGroups|DeviceAllow"
+# So that service and shell share one store and one embedder.
+CARRIED_VARIABLES = re.compile(r"TRACTD_\w+|XDG_(CONFIG|DATA|STATE)_HOME")
 
 
-def unit_path(system: bool) -> Path:
-    return (Path("/etc/systemd/system") if system else platformdirs.user_config_path("systemd") / "user") / UNIT
+def unit_path(system: bool, unit: str) -> Path:
+    return (Path("/etc/systemd/system") if system else platformdirs.user_config_path("systemd") / "user") / unit
 
 
-def unit_text(account: str | None = None) -> str:
-    """The user unit, or the system unit for an account."""
+def unit_text(account: str | None = None, proxy_options: Sequence[str] | None = None) -> str:
+    """The user unit, or the system unit for an account: the daemon's, or with its options the Wyoming proxy's."""
     text = (Path(__file__).parent / ("system" if account else "user") / UNIT).read_text()
-    values = {"ExecStart": f"{_quoted(sys.executable)} -P -m tractd run --wait"}
+    tractd = f"{_quoted(sys.executable)} -P -m tractd"
+    if proxy_options is None:
+        values = {"ExecStart": f"{tractd} run --wait"}
+    else:
+        text = re.sub(rf"(?m)^(#|({DAEMON_ONLY})=).*\n", "", text).lstrip()
+        options = " ".join(map(_quoted, proxy_options)).replace("$", "$$")
+        values = {"ExecStart": f"{tractd} wyoming {options}", "Description": "tractd's Wyoming proxy"}
     if account:
         values |= {"User": _account(account).pw_name, "ReadWritePaths": _quoted(f"-{_state_folder(account)}")}
     else:
@@ -32,29 +43,29 @@ def unit_text(account: str | None = None) -> str:
     return re.sub(rf"(?m)^({'|'.join(values)})=.*", lambda line: f"{line[1]}={values[line[1]]}", text)
 
 
-def install(account: str | None = None) -> Path:
+def install(account: str | None = None, proxy_options: Sequence[str] | None = None) -> Path:
     """Write the unit, enable it, and start or restart it."""
-    system, text = account is not None, unit_text(account)
+    system, text = account is not None, unit_text(account, proxy_options)
     _systemctl(system, "daemon-reload")  # fail before writing anything if there is no systemd to talk to
     if account:
         owner = _account(account)
         _run(["mkdir", "-p", "-m", "700", str(_state_folder(account))], owner)
-    path = unit_path(system)
+    path = unit_path(system, UNIT if proxy_options is None else PROXY_UNIT)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
-    _systemctl(system, "enable", UNIT)
-    _systemctl(system, "restart", UNIT)
+    _systemctl(system, "enable", path.name)
+    _systemctl(system, "restart", path.name)
     return path
 
 
-def uninstall(system: bool) -> Path:
+def uninstall(system: bool, proxy: bool = False) -> Path:
     """Stop and remove the unit. Profiles and settings stay."""
-    path = unit_path(system)
+    path = unit_path(system, PROXY_UNIT if proxy else UNIT)
     if not path.exists():
         raise TractdError(
             f"there is no unit at {path}; {'leave out' if system else 'for a system unit, give'} --system"
         )
-    _systemctl(system, "disable", "--now", UNIT)
+    _systemctl(system, "disable", "--now", path.name)
     path.unlink()
     _systemctl(system, "daemon-reload")
     return path

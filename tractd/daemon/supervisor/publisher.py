@@ -1,6 +1,5 @@
 """The public endpoint: where it is, and who may connect to it."""
 
-import ipaddress
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import zmq
 
 from tractd import system
 from tractd.config.settings import Settings
-from tractd.config.sockets import DaemonSockets, ipc, public_endpoint, short_name
+from tractd.config.sockets import DaemonSockets, ipc, is_loopback, public_endpoint, short_name
 from tractd.daemon.shared_state import SharedState
 from tractd.daemon.supervisor.forwarder import Forwarder
 from tractd.errors import TractdError
@@ -27,15 +26,8 @@ def check_endpoint(settings: Settings) -> None:
         return
     if settings.allowed_keys:
         read_key_pair(server_key_path())
-    elif not _is_loopback(settings.endpoint.removeprefix("tcp://").rpartition(":")[0].strip("[]")):
+    elif not is_loopback(settings.endpoint.removeprefix("tcp://").rpartition(":")[0].strip("[]")):
         raise TractdError(f"{settings.endpoint} is beyond loopback and needs allowed_keys; see `tractd keys --help`")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class Publisher:
