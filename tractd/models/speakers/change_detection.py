@@ -15,12 +15,13 @@ ENOUGH_BEFORE = 300.0  # a longer turn is no likelier to end
 
 # Projections of one voice over n and m weighted frames have a cosine near √(n / (n + h) · m / (m + h)), with this h.
 HALF_SURE_FRAMES = 40.0
+PAUSE_STEPS, PAUSE_WEIGHT = 2, 20.0  # less weight than this, within so many steps of a place, begins to be a pause
 LARGEST_PITCH_STEP = 0.7  # an octave; more is an error of the pitch tracker
-# The log odds of a change weigh the terms of `change_terms`. `benchmarks/speakers/changes.py` fits them.
-TERM_NATS = np.array([1.5, 2.35, 2.78, -1.15, 4.46, -21.9])
+# The log odds of a change weigh the terms of `change_terms`. `benchmarks/speakers/diarisation.py` fits them.
+TERM_NATS = np.array([1.42, 2.17, 2.42, -0.89, 3.53, 1.2, -20.0])
 ALARM_NATS = 4.5  # a change as likely as this is judged at once
 # A less likely one may be between similar voices. It is judged once this many steps have followed it.
-SUSPICION_NATS, SUSPICION_STEPS = 0.5, 16
+SUSPICION_STEPS = 16
 
 WEIGHT, VOICED, LOG_PITCH, VECTOR = 0, 1, 2, slice(3, None)  # the columns of a projection
 
@@ -57,19 +58,24 @@ class Change(NamedTuple):
     nats: float  # its log odds
 
 
-def find_changes(projections: Floats, first: int) -> list[Change]:
+def find_changes(projections: Floats, first: int, least_nats: float) -> list[Change]:
     """The likeliest change that is worth judging, as of each of a turn's steps from `first` on."""
     totals = np.cumsum(projections, axis=0, dtype=np.float64)
     now = np.arange(first, len(totals))[:, None]
     last = np.maximum(now - _LAGS, 0)  # (steps, lags): candidates for the old voice's last step
-    before = totals[last, WEIGHT]
-    possible = (before >= LEAST_BEFORE) & (totals[now, WEIGHT] - before >= LEAST_AFTER)
+    possible = is_long_enough(totals, last, now)
     if not possible.any():
         return [Change(0, 0.0)] * len(now)
     nats = np.where(possible, np.tensordot(TERM_NATS, change_terms(totals, last, now), 1), -np.inf)
     lags, peaks = nats.argmax(axis=1), nats.max(axis=1)
-    worth_judging = (peaks > ALARM_NATS) | ((peaks > SUSPICION_NATS) & (lags + 1 >= SUSPICION_STEPS))
+    worth_judging = (peaks > ALARM_NATS) | ((peaks > least_nats) & (lags + 1 >= SUSPICION_STEPS))
     return list(map(Change, np.where(worth_judging, now[:, 0] - lags, 0).tolist(), peaks.tolist()))
+
+
+def is_long_enough(totals: Floats, last: NDArray[np.intp], now: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Whether there is speech enough on both sides of each place to compare them: (steps, lags)."""
+    before = totals[last, WEIGHT]
+    return (before >= LEAST_BEFORE) & (totals[now, WEIGHT] - before >= LEAST_AFTER)
 
 
 def change_terms(totals: Floats, last: NDArray[np.intp], now: NDArray[np.intp]) -> Floats:
@@ -92,7 +98,9 @@ def change_terms(totals: Floats, last: NDArray[np.intp], now: NDArray[np.intp]) 
     voiced = before[..., VOICED] * after[..., VOICED]
     pitch_steps = np.abs(before[..., LOG_PITCH] * after[..., VOICED] - after[..., LOG_PITCH] * before[..., VOICED])
     pitch_steps = np.minimum(pitch_steps / np.maximum(voiced, 1), LARGEST_PITCH_STEP)
+    around = totals[np.minimum(last + PAUSE_STEPS, now), WEIGHT] - totals[np.maximum(last - PAUSE_STEPS, 0), WEIGHT]
+    pauses = np.maximum(1 - around / PAUSE_WEIGHT, 0)
     angles, log_distances = (1 - cosines) / (1 - expected), np.log(np.maximum(distances, 1e-12))
     return np.array(
-        [angles, log_distances, np.log(np.minimum(n, ENOUGH_BEFORE)), np.log(m), pitch_steps, np.ones_like(n)]
+        [angles, log_distances, np.log(np.minimum(n, ENOUGH_BEFORE)), np.log(m), pitch_steps, pauses, np.ones_like(n)]
     )

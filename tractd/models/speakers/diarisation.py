@@ -10,15 +10,19 @@ from tractd.models.speakers.embeddings import Fusion, faded
 from tractd.models.speakers.evidence import Evidence
 from tractd.models.speakers.system import SpeakerSystem
 
-STREAM_FUSION = Fusion(cosine=32.0, brevity=8.0, band=0.0, others=0.0, gmm=0.1, offset=-10.2)
-GMM_OFFSET = -2.5
+# Two stretches of one stream share their surroundings, so they are calibrated apart from enrolments.
+STREAM_FUSION = Fusion(cosine=32.0, brevity=4.0, band=0.0, others=0.0, gmm=0.0, offset=-6.6)
+GMM_OFFSET_NATS = -1.0
+
 MOST_VOICES = 16
-JOIN_NATS = -1.5
-CHANGE_NATS, SAME_VOICE_SHARE = 3.0, 1.0
-MERGE_NATS = 3.0
-EARLY_NATS = -3.0
+MERGE_NATS = 2.5  # two voices' numbers cannot be parted again, so making them one takes more than joining a turn does
 LEAST_NEW_FRAMES = 70.0  # weighted, about a second: less that matches nobody gets no number
-EARLY_NEW_FRAMES = 130.0
+# An open turn is announced as a new voice once it is this long and scores this low, since a number is never taken back.
+EARLY_NEW_FRAMES, EARLY_NEW_NATS = 130.0, -2.0
+
+# The detector's log odds of a change, and the GMMs' score, count this much: both come from the same cepstra.
+DETECTOR_SHARE, GMM_SHARE = 0.5, 0.3
+CHANGE_NATS = 0.5
 
 
 class Sample(NamedTuple):
@@ -34,14 +38,15 @@ def sample_of(system: SpeakerSystem, evidence: Evidence) -> Sample:
 
 def same_voice(system: SpeakerSystem, one: Sample, others: Sequence[Sample]) -> Floats:
     """The log likelihood ratio that each of the others is the same voice, all being from one stream: (others,)."""
-    gmm_scores = system.compare([one.voice], [other.voice for other in others])[0] + GMM_OFFSET
+    gmm_scores = system.compare([one.voice], [other.voice for other in others])[0] + GMM_OFFSET_NATS
     return STREAM_FUSION.log_ratios(one.embedding, np.array([other.embedding for other in others]), gmm_scores)
 
 
 def is_change(system: SpeakerSystem, before: Evidence, after: Evidence, change_nats: float) -> bool:
     """Whether two stretches of a turn are different voices, given also the change detector's log odds."""
     [nats] = same_voice(system, sample_of(system, before), [sample_of(system, after)])
-    return bool(change_nats - SAME_VOICE_SHARE * nats > CHANGE_NATS)
+    share = 1 if before.embedding.any() and after.embedding.any() else GMM_SHARE
+    return bool(DETECTOR_SHARE * change_nats - share * nats > CHANGE_NATS)
 
 
 class Diariser:
@@ -57,9 +62,9 @@ class Diariser:
         """The number of the open turn so far, of that many weighted frames, or None while there is doubt."""
         scores = self._scores(sample_of(self._system, evidence)) if self._voices else {}
         best = max(scores.values(), default=-np.inf)
-        if best >= JOIN_NATS:
+        if best >= 0:
             return max(scores, key=scores.__getitem__)
-        if self._announced or (best < EARLY_NATS and weight >= EARLY_NEW_FRAMES):
+        if self._announced or (best < EARLY_NEW_NATS and weight >= EARLY_NEW_FRAMES):
             self._announced = True
             return self._next_number
         return None
@@ -68,7 +73,7 @@ class Diariser:
         """The number of a finished turn, whose voice then learns from it."""
         sample = sample_of(self._system, evidence)
         scores = self._scores(sample)
-        matches = sorted((number for number in scores if scores[number] >= JOIN_NATS), key=scores.__getitem__)
+        matches = sorted((number for number in scores if scores[number] >= 0), key=scores.__getitem__)
         if matches:
             number = matches.pop()
             sample = self._merged(self._voices.pop(number), sample)

@@ -1,7 +1,7 @@
 """Scoring speaker embeddings against each other and against the enrolled people.
 
 An embedding here is a row of sums over pieces of speech, so embeddings add up: the seconds, then weighted by those the
-conditions of hearing and the network's unit vector. The constants are fitted by `benchmarks/speakers/embedder.py`.
+conditions of hearing and the network's unit vector. `benchmarks/speakers/embedder.py` measures the constants' effect.
 """
 
 import copy

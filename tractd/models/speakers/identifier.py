@@ -25,6 +25,8 @@ FIRST_WEIGHT = 25.0  # weighted frames before a first guess, about 0.35 s
 GROWTH = 1.4
 FIRST_VOICE_WEIGHT = 65.0  # before a stranger's number is sought, about a second
 HOLDING = 0.6  # of the threshold: within a turn a name stays until it falls this far, so that it does not flicker
+# The log odds from which a change of voice is judged. The embedder can tell where the change detector hardly does.
+GMM_SUSPICION_NATS, EMBEDDER_SUSPICION_NATS = 0.5, -1.0
 BLOCK_FRAMES = 3000  # longer blocks are taken in parts, so that intermediate arrays stay in the processor's cache
 
 
@@ -94,6 +96,7 @@ class Identifier:
                 self._unlearnable_frame = self._last_frame
             if self._revision != self._recogniser.revision:  # the verdict may name someone who has been forgotten
                 self._revision, self._verdict, self._due_weight = self._recogniser.revision, Verdict(), FIRST_WEIGHT
+            self._segmenter.least_nats = EMBEDDER_SUSPICION_NATS if self._recogniser.embedder else GMM_SUSPICION_NATS
             waiting: list[tuple[Moment, Evidence | None]] = []
             for moment in self._segmenter.push(self._extractor.push(run)):
                 if moment.ended is not None:

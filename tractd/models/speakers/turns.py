@@ -32,6 +32,7 @@ class Segmenter:
 
     def __init__(self, change_projection: ChangeProjection, is_change: Callable[[Steps, Steps, float], bool]) -> None:
         self._projection, self._is_change = change_projection, is_change
+        self.least_nats = 0.0  # the log odds from which a change is put to `is_change`
         self._overruled = 0  # no change is believed up to this step of the open turn
         self._steps = np.empty(0, STEP)  # the open turn, if there is one
         self._projections = change_projection.project(self._steps)
@@ -59,7 +60,9 @@ class Segmenter:
             elif self._silent_frames >= PAUSE_FRAMES:
                 cut = now + 1 - start
             else:
-                changes = changes or find_changes(projections[start : now + LOOK_AHEAD_STEPS], now - start)
+                changes = changes or find_changes(
+                    projections[start : now + LOOK_AHEAD_STEPS], now - start, self.least_nats
+                )
                 cut = self._believed(changes.pop(0), steps[start : now + 1])
                 if not cut and now + 1 - start >= LONGEST_STEPS:
                     cut = LATE_CUTS.start + int(projections[start:][LATE_CUTS, 0].argmin())
