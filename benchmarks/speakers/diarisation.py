@@ -73,7 +73,7 @@ def meetings(data):
 
 
 def errors(found, script, length):
-    """Frames of speech, missed, falsely heard and confused, with no collar; and whether the speakers were counted right."""
+    """Frames of speech, missed, falsely heard and confused, with no collar; and if the speakers were counted."""
     truth = np.zeros((1 + max(who for _, _, who in script), length), int)
     said = np.zeros((1 + max(turn.voice or 0 for turn in found), length), int)  # row 0 has the turns without a number
     for start, end, who in script:

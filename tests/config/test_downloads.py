@@ -1,6 +1,7 @@
 """Downloads from a mock of the hub on the loopback interface."""
 
 import hashlib
+import io
 import random
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tractd.cli.app import app
+from tractd.cli.models import offer_embedder
 from tractd.config import downloads
 from tractd.config.settings import downloaded_embedder, load_settings
 from tractd.errors import TractdError
@@ -121,3 +123,18 @@ def test_the_setting_beats_the_download(hub, box):
     assert load_settings().embedder_path is None
     box.configure('embedder = "mine.onnx"')
     assert load_settings().embedder_path == box.config.parent / "mine.onnx"
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize(("answer", "refusal", "kept"), [("y", None, True), ("", None, False), ("y", 404, False)])
+def test_the_offer_downloads_only_on_a_yes_and_never_stops_an_enrolment(hub, monkeypatch, answer, refusal, kept):
+    hub.refusal, screen = refusal, Terminal()
+    monkeypatch.setattr("sys.stdin", Terminal(answer + "\n"))
+    monkeypatch.setattr("sys.stderr", screen)
+    offer_embedder(load_settings())
+    assert "huggingface.co" in screen.getvalue()
+    assert (downloaded_embedder().exists(), bool(hub.requests)) == (kept, answer == "y")

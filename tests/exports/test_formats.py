@@ -63,7 +63,7 @@ def test_textgrid(talk):
     path, truth = talk
     grid = textgrid.openTextgrid(str(export(path, "textgrid")), False)
     turns = grid.getTier("speaker").entries
-    assert [turn.label for turn in turns] == [FORMULA, "stranger-2", "stranger"]
+    assert [turn.label for turn in turns] == [FORMULA, "stranger-2", "stranger_1"]
     assert [turn[:2] for turn in turns] == [turn[:2] for turn in truth.turns]
     assert sum(end - start for start, end, _ in grid.getTier("voiced").entries) == pytest.approx(
         truth.voiced.sum() / 100
@@ -74,7 +74,7 @@ def test_textgrid(talk):
 def test_rttm(talk):
     path, truth = talk
     turns = list(load_rttm(export(path, "rttm"))["my_talk"].itertracks(yield_label=True))
-    assert [label for *_, label in turns] == ["=SUM(1)__x__$\\bad{$", "stranger-2", "stranger"]
+    assert [label for *_, label in turns] == ["=SUM(1)__x__$\\bad{$", "stranger-2", "stranger_1"]
     np.testing.assert_allclose([tuple(span) for span, *_ in turns], [turn[:2] for turn in truth.turns], atol=2e-3)
 
 

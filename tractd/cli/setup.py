@@ -35,6 +35,10 @@ def config(
     settings = source.load_settings()
     check_endpoint(settings)
     check_models(settings, source.Settings())
+    if path := settings.embedder_path:
+        from tractd.models.speakers.embedder import load_embedder
+
+        load_embedder(path)
     if as_json:
         terminal.print_json(settings)
         return
