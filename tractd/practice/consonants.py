@@ -12,10 +12,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tractd.dsp.frames import FRAMES_PER_SECOND, FRONT_END_VERSION, RATE
+from tractd.dsp.phones import BEHIND_FRAMES
 from tractd.practice.nucleus import runs
 from tractd.practice.targets import Target
 from tractd.practice.tries import Try
-from tractd.practice.verdicts import CLOSENESS_BAND, MATCHED, Gauge, Judgement, position, unsure, verdict_of
+from tractd.practice.verdicts import MATCH_BAND, MATCHED, Gauge, Judgement, position, unsure, verdict_of
 from tractd.practice.voice import USUAL_F3_HZ, VoiceScale
 from tractd.profiles.practice_records import Measures, Verdict
 
@@ -44,11 +45,16 @@ CONTRASTS = {
 SMOOTHING_FRAMES = 5  # about the shortest consonant
 NEITHER = 0.15  # added to the evidence against, so that a trace of the sound with no substitute is no match
 SUBSTITUTE_PROBABILITY = 0.6  # advice names a substitute only if it is this clear
+HELD_FRAMES = 40
+STEADY_LAG_FRAMES, STEADY_DISTANCE = (
+    10,
+    30.0,
+)  # between MFCC; two phones lie further apart, and two parts of a hiss less
 HALF_OF_PEAK = 0.5  # the sound lasts while its probability is above this share of its highest
 
 # Each is (the gauge's low end, the edge of a match, its high end), at scale 1.
 F3_SHARES = (1.15, 0.83, 0.6)  # of the voice's usual F3
-CENTROIDS_HZ = {"S": (2400.0, 3800.0, 6000.0), "SH": (6000.0, 4000.0, 2600.0)}
+CENTROIDS_HZ = {"S": (2400.0, 3900.0, 6000.0), "SH": (6000.0, 3900.0, 2600.0)}
 CENTROID_PER_SCALE = 0.7  # sibilants rise less than formants do, partly since nothing is heard above 8 kHz
 F3_RANGE_DB = 20.0  # below the try's peak; in fainter frames F3 is not to be trusted
 HIGH_BAND_HZ, LEAST_HIGH_SHARE = 4500, 3e-3  # a hiss with less of its power up there came through a telephone's band
@@ -60,9 +66,7 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
     shares = evidence_shares(attempt, contrast)
     substitute = _clearest_substitute(attempt, contrast)
     closeness = position(shares.max(), 0.0, contrast.match, 0.9)
-    gauges = [
-        Gauge("Closeness", _spelling(substitute or contrast.substitutes[0]), target.spelling, closeness, CLOSENESS_BAND)
-    ]
+    gauges = [Gauge("Match", _spelling(substitute or contrast.substitutes[0]), target.spelling, closeness, MATCH_BAND)]
     is_absent = shares.max() < contrast.miss
     places = _around_peak(attempt.probability(substitute) if is_absent and substitute else shares)
     measures = Measures(
@@ -73,16 +77,19 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
         gauge, measures, places = _f3(attempt, voice, measures, places)
         gauges.insert(0, gauge)
     elif target.phone in CENTROIDS_HZ:
-        gauge, measures = _hiss(attempt.frames[places], target.phone, voice, measures)
+        frames = attempt.frames[places[0] : places[-1] + 1 + BEHIND_FRAMES]  # a hiss is measured once it is recognised
+        gauge, measures = _hiss(frames, target.phone, voice, measures)
         gauges.insert(0, gauge)
     measures = structs.replace(measures, gauge=round(min(gauge.value or 0.0 for gauge in gauges), 3))
     if target.model:
-        least = min(CLOSENESS_BAND[0], (target.model.measures.gauge or 0.0) - OWN_TOLERANCE)
+        least = min(MATCH_BAND[0], (target.model.measures.gauge or 0.0) - OWN_TOLERANCE)
         gauges = [gauge._replace(band=(least, 1.0)) for gauge in gauges]
 
     verdict = _verdict(gauges, is_absent)
     if verdict != "match" and target.phone in ("S", "SH", "TH", "F") and _lacks_high_band(attempt):
         return unsure("This microphone cuts off the high sounds. Use the laptop's own, or a wired one.")
+    if verdict == "near" and _suits_another_voice(measures, target.phone, voice):
+        verdict = "unsure"
     advice = _advice(verdict, target, substitute if is_absent else None, gauges[0])
     return Judgement(verdict, advice, tuple(gauges), measures, int(places[len(places) // 2]))
 
@@ -90,7 +97,20 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
 def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
     support = _smoothed(attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates))
-    return support / (support + _smoothed(attempt.probability(*contrast.substitutes)) + NEITHER)
+    against = _smoothed(attempt.probability(*contrast.substitutes))
+    for run in _held_sounds(attempt):  # over a whole second the network wavers, and one good moment is no match
+        support[run], against[run] = support[run].mean(), against[run].mean()
+    return support / (support + against + NEITHER)
+
+
+def _held_sounds(attempt: Try) -> list[slice]:
+    """The long stretches in which the spectrum hardly changes, each with its beginning and its end."""
+    cepstra = np.column_stack([_smoothed(track) for track in attempt.frames["mfcc"][:, 1:].T])
+    lag = STEADY_LAG_FRAMES
+    steady = np.linalg.norm(cepstra[lag:] - cepstra[:-lag], axis=1) < STEADY_DISTANCE
+    steady &= attempt.frames["speech"][lag:] & attempt.frames["speech"][:-lag]
+    long_runs = [run for run in runs(steady) if len(run) + lag >= HELD_FRAMES]
+    return [slice(max(0, run[0] - SMOOTHING_FRAMES), run[-1] + lag + SMOOTHING_FRAMES) for run in long_runs]
 
 
 def _verdict(gauges: list[Gauge], is_absent: bool) -> Verdict:
@@ -120,7 +140,7 @@ def _advice(verdict: Verdict, target: Target, substitute: str | None, first: Gau
 
 def _f3(attempt: Try, voice: VoiceScale, measures: Measures, places: NDArray) -> tuple[Gauge, Measures, NDArray]:
     """The lowest that F3 stays for SMOOTHING_FRAMES, wherever in the try that is."""
-    gauge, frames = Gauge("F3", "w", "r", None, CLOSENESS_BAND), attempt.frames
+    gauge, frames = Gauge("F3", "w", "r", None, MATCH_BAND), attempt.frames
     clear = frames["voiced"] & frames["speech"] & (frames["level_db"] > frames["level_db"].max() - F3_RANGE_DB)
     windows = [sliding_window_view(run, SMOOTHING_FRAMES) for run in runs(clear) if len(run) >= SMOOTHING_FRAMES]
     if not windows:
@@ -134,15 +154,26 @@ def _f3(attempt: Try, voice: VoiceScale, measures: Measures, places: NDArray) ->
 
 
 def _hiss(frames: NDArray, phone: str, voice: VoiceScale, measures: Measures) -> tuple[Gauge, Measures]:
-    """The fricative's centroid. The learner has the benefit of the doubt about their voice's scale."""
-    gauge = Gauge("Hiss", "sh" if phone == "S" else "s", phone.lower(), None, CLOSENESS_BAND)
+    """The fricative's centroid, against the usual one for a voice of this scale."""
+    gauge = Gauge("Hiss", "sh" if phone == "S" else "s", phone.lower(), None, MATCH_BAND)
     frames = frames[np.isfinite(frames["sibilant_centroid"])]
     if not len(frames):
         return gauge, measures
     centroid, peak = (round(float(np.median(frames[field]))) for field in ("sibilant_centroid", "sibilant_peak"))
-    log_scale = voice.log_scale + (-voice.sd if phone == "S" else voice.sd)
-    value = position(centroid / np.exp(CENTROID_PER_SCALE * log_scale), *CENTROIDS_HZ[phone])
+    value = _hiss_needle(centroid, phone, voice.log_scale)
     return gauge._replace(value=value, text=_hertz(centroid)), structs.replace(measures, centroid=centroid, peak=peak)
+
+
+def _hiss_needle(centroid_hz: float, phone: str, log_scale: float) -> float:
+    return position(centroid_hz / np.exp(CENTROID_PER_SCALE * log_scale), *CENTROIDS_HZ[phone])
+
+
+def _suits_another_voice(measures: Measures, phone: str, voice: VoiceScale) -> bool:
+    """Whether this hiss would be right for a voice that the learner's may well be: a child's /ʃ/ is a man's /s/."""
+    if measures.centroid is None:
+        return False
+    needles = [_hiss_needle(measures.centroid, phone, voice.log_scale + sign * voice.sd) for sign in (-1, 1)]
+    return max(needles) >= MATCH_BAND[0]
 
 
 def _lacks_high_band(attempt: Try) -> bool:

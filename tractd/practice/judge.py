@@ -3,7 +3,8 @@
 import numpy as np
 from msgspec import structs
 
-from tractd.dsp.quality import assess
+from tractd.dsp.frames import HOP_SAMPLES
+from tractd.dsp.quality import CLIPPED_LEVEL
 from tractd.errors import TractdError
 from tractd.practice.consonants import CONTRASTS, evidence_shares, judge_consonant
 from tractd.practice.nucleus import stressed_vowel, syllables
@@ -16,6 +17,7 @@ from tractd.practice.vowels import judge_vowel, likeliest_vowel
 from tractd.profiles.practice_records import TargetModel
 
 MOST_SYLLABLES = 3
+CLIPPED_SHARE = 0.04  # of the samples; one loud vowel that is normalised to its peak has half as many up there
 LEAST_SNR_DB = 15.0  # of the try's loudest tenth, over the sound on either side of it
 LEAST_MARGIN_FRAMES = 10  # a recording that was trimmed to the word shows no noise to measure
 LEAST_KEPT_GAUGE = 0.2  # below this, any sound at all would be as good as the kept consonant
@@ -66,9 +68,9 @@ def target_model(attempt: Try, practised: Target | None, voice: VoiceScale) -> T
 
 def _signal_fault(attempt: Try) -> str | None:
     frames = attempt.frames
-    if assess(attempt.samples, frames).clipped:
-        return "That was too loud for the microphone. Move back a little."
     start, end = attempt.span
+    if np.count_nonzero(np.abs(attempt.samples) > CLIPPED_LEVEL) > CLIPPED_SHARE * (end - start) * HOP_SAMPLES:
+        return "That was too loud for the microphone. Move back a little."
     margins = frames["level_db"][(frames["index"] < start) | (frames["index"] >= end)]
     if len(margins) < LEAST_MARGIN_FRAMES:
         return None

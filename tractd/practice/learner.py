@@ -22,9 +22,9 @@ from tractd.profiles.store import Store
 from tractd.protocol.encoding import ArticulationEncoder
 
 ENROLMENT_SECONDS = 60  # of the newest recordings, since a child's voice changes
-# One word says little about a voice, and a learner's own try must not be lost. Both are log likelihood ratios.
+# One word says little about a voice, and a learner's own try must not be lost. These are log likelihood ratios.
 STRANGER_SCORE = -5.0  # the learner's, below which the talker is someone else
-RIVAL_LEAD = 3.0  # another enrolled person's, over the learner's
+RIVAL_LEAD, RIVAL_SCORE = 3.0, -1.0  # or another enrolled person leads by this much, and has at least this
 
 
 class Learner:
@@ -47,7 +47,7 @@ class Learner:
         if not scores:
             return False
         own = scores.get(self.name, min(scores.values()))
-        return own < STRANGER_SCORE or max(scores.values()) > max(own + RIVAL_LEAD, 0)
+        return own < STRANGER_SCORE or max(scores.values()) > max(own + RIVAL_LEAD, RIVAL_SCORE)
 
     def articulation(self, samples: NDArray) -> list[dict[str, Any]]:
         """The `articulation` message of each frame of a recording as plain values, with `voiced` and F1 to F3."""

@@ -16,7 +16,7 @@ from tractd.models.speakers.recent_samples import RecentSamples
 
 PAUSE_FRAMES = 22  # longer than the closure of a stop, and shorter than the breath between two words
 MARGIN_FRAMES = 15  # kept on each side, since a soft /f/ or a burst can lie outside what is heard as speech
-LEAST_FRAMES = 12  # of speech; less is a click, or the release of a word's last stop
+LEAST_FRAMES = 9  # of speech; less is a click, or the release of a word's last stop
 LONGEST_FRAMES = 10 * FRAMES_PER_SECOND  # a sound that goes on is cut here
 # Speech this far below the talker's recent peak is an echo or a breath, unless it is a fricative.
 RANGE_DB, PEAK_FALL_DB = 25.0, 0.1  # the fall is for each frame

@@ -8,7 +8,7 @@ from tractd.dsp.frames import FRONT_END_VERSION
 from tractd.profiles.practice_records import Measures, Verdict
 
 MATCHED = "That matches."
-CLOSENESS_BAND = (0.7, 1.0)
+MATCH_BAND = (0.7, 1.0)
 NEAR_SHORTFALL = 0.2  # of a gauge, below its band
 
 
@@ -41,9 +41,9 @@ def unsure(advice: str) -> Judgement:
 
 
 def position(value: float, worst: float, least: float, best: float) -> float:
-    """A needle's place: 0 at `worst`, the start of CLOSENESS_BAND at `least`, and 1 at `best`. Either way round."""
+    """A needle's place: 0 at `worst`, the start of MATCH_BAND at `least`, and 1 at `best`. Either way round."""
     sign = np.sign(best - worst)
-    return float(np.interp(sign * value, sign * np.array([worst, least, best]), (0.0, *CLOSENESS_BAND)))
+    return float(np.interp(sign * value, sign * np.array([worst, least, best]), (0.0, *MATCH_BAND)))
 
 
 def verdict_of(gauge: Gauge) -> Verdict:

@@ -8,7 +8,7 @@ from tractd.practice import vowel_norms
 from tractd.practice.nucleus import Nucleus, stressed_vowel
 from tractd.practice.targets import TARGETS, Target
 from tractd.practice.tries import Try
-from tractd.practice.verdicts import CLOSENESS_BAND, MATCHED, Gauge, Judgement, position, unsure, verdict_of
+from tractd.practice.verdicts import MATCH_BAND, MATCHED, Gauge, Judgement, position, unsure, verdict_of
 from tractd.practice.voice import VoiceScale
 from tractd.practice.vowel_norms import BACK_VOWELS, DIPHTHONGS, VOWELS, Form
 from tractd.profiles.practice_records import Measures
@@ -48,7 +48,7 @@ def judge_vowel(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
         position(scores[target.phone] - scores[rival], *LEADS),
         position(distances[nearest], *(OWN_DISTANCES if target.model else DISTANCES)),
     )
-    gauge = Gauge("Closeness", TARGETS[rival].spelling, target.spelling, closeness, CLOSENESS_BAND)
+    gauge = Gauge("Match", TARGETS[rival].spelling, target.spelling, closeness, MATCH_BAND)
     verdict = verdict_of(gauge)
     advice = MATCHED if verdict == "match" else _advice(errors[nearest] / forms[nearest].sd, target, heard)
     middle = int(nucleus.places[len(nucleus.places) // 3])

@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+import soundfile
+from scipy import signal
+
+from tests.practice.sounds import FORMANTS, VOICES, held, hiss, in_turn, judged, tries_of
+from tractd.dsp.frames import RATE
+from tractd.errors import TractdError
+from tractd.practice.judge import target_model
+from tractd.practice.targets import TARGETS, find_target, own_target
+from tractd.practice.voice import scale_of_try
+from tractd.profiles.practice_records import OwnTarget
+from tractd.text.textgrid import read_tier
+
+WORDS = dict(zip("iy ih ei eh ae ah aw oa oo uw uh er".split(), TARGETS, strict=False))  # noqa: SIM905
+
+
+def kept(attempt, practised=None):
+    return own_target(OwnTarget("mine", target_model(attempt, practised, scale_of_try(attempt.frames))))
+
+
+def words_of(speech_data, talker):
+    recordings = [soundfile.read(speech_data / "vowels" / f"{talker}{code}.flac")[0] for code in WORDS]
+    return dict(zip(WORDS.values(), tries_of(in_turn(*recordings)), strict=True))
+
+
+@pytest.mark.parametrize("voice", VOICES)
+def test_held_vowels_match_their_own_target_alone(voice):
+    tries = tries_of(in_turn(*(held(key, voice) for key in FORMANTS)))
+    matches = [[judged(one, key).verdict == "match" for key in FORMANTS] for one in tries]
+    np.testing.assert_equal(matches, np.eye(len(FORMANTS), dtype=bool))
+
+
+def test_advice_names_the_move():
+    open_back, close_front = tries_of(in_turn(held("AA"), held("IY")))
+    assert "more like “ah” as in father" in judged(open_back, "IY").advice
+    assert "Open your mouth" in judged(close_front, "AE").advice
+    assert "Pull your tongue back" in judged(close_front, "UW").advice
+
+
+def test_repeating_a_wrong_sound_never_makes_it_pass():
+    assert {judged(one, "IY").verdict for one in tries_of(in_turn(*[held("EH")] * 20))} == {"miss"}
+
+
+def test_real_words_match_and_other_vowels_do_not(speech_data):
+    talkers = [words_of(speech_data, talker) for talker in ("m01", "m25", "w03", "w33")]
+    matches = np.array(
+        [[[judged(one, key).verdict == "match" for key in own] for one in own.values()] for own in talkers]
+    )
+    right = np.eye(len(WORDS), dtype=bool)
+    assert matches[:, right].mean() >= 0.9
+    assert matches[:, ~right].mean() <= 0.06
+
+
+def test_the_needle_rests_on_the_vowel_and_not_on_the_final_d(speech_data):
+    heard = words_of(speech_data, "m01")["ER"]
+    assert judged(heard, "ER").measures.f3 < 1950
+    assert judged(heard, "R").measures.f3 < 1950
+
+
+def test_a_kept_try_matches_itself_and_few_others(speech_data):
+    words = words_of(speech_data, "m01")
+    matches = np.array(
+        [[judged(one, kept(model)).verdict == "match" for one in words.values()] for model in words.values()]
+    )
+    assert matches.diagonal().all()
+    assert matches.sum() <= 2 * len(words)
+    [first_word] = tries_of(soundfile.read(speech_data / "vowels" / "m01ae.flac")[0])
+    assert judged(words["AE"], kept(first_word)).verdict == "match"
+
+
+def test_a_teachers_vowel_that_english_lacks_is_a_target_for_a_child():
+    french_u = (270, 1800, 2150)
+    teacher, child, wrong = tries_of(in_turn(held(french_u), held(french_u, "child"), held("EH", "child")))
+    assert [judged(one, kept(teacher)).verdict == "match" for one in (child, wrong)] == [True, False]
+
+
+def test_the_f3_gauge_is_continuous_from_w_to_r():
+    tries = tries_of(in_turn(*(held((430, 1150, f3)) for f3 in (2600, 2350, 2150, 1900, 1600))))
+    found = [judged(one, "R") for one in tries]
+    needles = [one.gauges[0].value for one in found]
+    assert needles == sorted(set(needles))
+    assert (found[0].verdict, found[-1].verdict) == ("miss", "match")
+
+
+def test_the_hiss_gauge_is_continuous_from_sh_to_s():
+    tries = tries_of(in_turn(*map(hiss, (3100, 3700, 4400, 5800))))
+    for key, order in (("S", 1), ("SH", -1)):
+        found = [judged(one, key) for one in tries[::order]]
+        needles = [one.gauges[0].value for one in found]
+        assert needles == sorted(needles)
+        assert (found[0].verdict != "match", found[-1].verdict) == (True, "match")
+    assert not any(judged(one, "S").verdict == judged(one, "SH").verdict == "match" for one in tries)
+
+
+def test_a_kept_approximation_of_a_consonant_is_matched_by_itself_and_by_better_ones():
+    far, halfway, good = tries_of(in_turn(held("IY"), held((450, 1250, 2050)), held("ER")))
+    target = kept(halfway, TARGETS["R"])
+    assert [judged(one, target).verdict == "match" for one in (far, halfway, good)] == [False, True, True]
+    with pytest.raises(TractdError, match="too far from “r”"):
+        kept(far, TARGETS["R"])
+
+
+def test_consonants_in_real_words(speech_data):
+    """Every TIMIT speaker says "dark suit in greasy wash water"."""
+    matched = {"suit": [], "wash": [], "greasy": [], "dark": []}
+    for path in sorted((speech_data / "timit").glob("*.flac")):
+        samples = soundfile.read(path)[0]
+        for word in matched:
+            start, end, _ = next(one for one in read_tier(path.with_suffix(".TextGrid"), "words") if one.label == word)
+            tries = tries_of(in_turn(samples[round(start * RATE) : round(end * RATE)], noise_db=-85))
+            matched[word].append(
+                [any(judged(one, key).verdict == "match" for one in tries) for key in ("S", "SH", "R")]
+            )
+    shares = np.array([np.mean(found, axis=0) for found in matched.values()])
+    has_it = np.array([[1, 0, 0], [0, 1, 0], [1, 0, 1], [0, 0, 1]], bool)
+    assert shares[has_it].mean() >= 0.75
+    assert shares[~has_it].mean() <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("samples", "target", "cause"),
+    [
+        (in_turn(np.clip(40 * held("AA"), -1, 1)), "AA", "too loud"),
+        (in_turn(held("AA"), noise_db=-35), "AA", "too much noise"),
+        (in_turn(hiss(5800)), "IY", "no vowel"),
+        (in_turn(*[held("AA", seconds=0.2)] * 6, pause=0.12), "AA", "more than one word"),
+    ],
+    ids=["clipped", "noisy", "unvoiced", "talk"],
+)
+def test_a_verdict_is_withheld_with_its_cause(samples, target, cause):
+    [attempt] = tries_of(samples)
+    found = judged(attempt, target)
+    assert found.verdict == "unsure"
+    assert cause in found.advice
+
+
+def test_a_headsets_narrow_band_gives_no_verdict_on_a_sibilant():
+    band = signal.butter(10, (300, 3400), "bandpass", fs=RATE, output="sos")
+    [attempt] = tries_of(signal.sosfilt(band, in_turn(np.concatenate([hiss(4000, 0.2), held("IY")]))))
+    assert {judged(attempt, key).verdict for key in ("S", "SH", "TH", "F")} == {"unsure"}
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [("iy", "IY"), ("IY1", "IY"), ("Heed", "IY"), ("who’d", "UW"), ("whod", "UW"), ("/ʃ/", "SH"), ("red", "R")],
+)
+def test_targets_go_by_many_names(text, key):
+    assert find_target(text).key == key
+
+
+def test_every_name_means_one_target():
+    for target in TARGETS.values():
+        assert {find_target(name) for name in (target.key, target.word, target.ipa)} == {target}
+    for text in ("", "zh", "own:gone"):
+        with pytest.raises(TractdError, match="no target"):
+            find_target(text)

@@ -1,0 +1,116 @@
+"""The page's practice requests, against a real daemon and without a browser."""
+
+import io
+from contextlib import closing
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.harness import RATE, line, wait_until
+from tests.practice.sounds import held, in_turn
+from tractd.config.settings import load_settings
+from tractd.errors import TractdError
+from tractd.profiles.commit import commit
+from tractd.profiles.store import Store
+from tractd.profiles.store_requests import Forget, Rename
+from tractd.protocol.control import Control
+from tractd.web import practice
+from tractd.web.practice_requests import Aim, Csv, DropTarget, KeepAudio, KeepTry, Progress, Replay
+
+QUIET = in_turn(pause=1)
+
+
+class Page:
+    def __init__(self):
+        self.sent = []
+        self.handlers = practice.PracticeHandlers(load_settings(), self.sent.append)
+        self.do, self.close = self.handlers.do, self.handlers.close
+
+    def of(self, *topics):
+        return [message for message in self.sent if message["topic"] in topics]
+
+    @property
+    def state(self):
+        return self.of("practice")[-1]
+
+    def say(self, daemon, sound):
+        """The answer to one try."""
+        wait_until(lambda: daemon.feed(QUIET[:800]) or self.state["listening"])
+        before = len(self.of("try", "ignored"))
+        daemon.feed(in_turn(sound))
+        return wait_until(lambda: self.of("try", "ignored")[before:])[0]
+
+
+@pytest.fixture
+def page(home):
+    with closing(Page()) as page:
+        yield page
+
+
+def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
+    daemon, store, settings = home.daemon(), Store(home.store), load_settings()
+    daemon.feed(QUIET)
+    daemon.heard.wait_for("status", adapt=True)
+    page.do(Aim("IY"))
+    status = Control(settings).status()
+    assert (status.adapt, status.paused) == (False, False)
+
+    assert page.say(daemon, held("AA"))["verdict"] == "miss"
+    assert page.say(daemon, held("IY"))["verdict"] == "match"
+    wait_until(lambda: page.state["session"] == {"tries": 2, "matches": 1, "unsure": 0})
+    assert [message["active"] for message in page.of("hearing")][-2:] == [True, False]
+    assert page.do(Csv(None, "session")).count("\n") == 3
+    assert store.tries("Linda") == []
+
+    assert page.do(Aim("IY", "linda"))["session"]["tries"] == 0
+    assert page.say(daemon, line(1)[: RATE // 2])["reason"] == "That didn't sound like Linda."
+    hers = page.say(daemon, line(0)[: RATE // 2])
+    [week] = wait_until(lambda: page.do(Progress("Linda")))
+    assert (week["target"], week["tries"], store.kept_sounds("Linda")) == ("IY", 1, [])
+
+    page.do(KeepAudio(hers["id"]))
+    key = page.do(KeepTry(hers["id"], "best"))["key"]
+    with pytest.raises(TractdError, match="already a target"):
+        page.do(KeepTry(hers["id"], "best"))
+    page.do(Aim(key, "Linda"))
+    assert page.say(daemon, line(0)[: RATE // 2])["verdict"] == "match"
+    assert [target.flac for target in store.own_targets("Linda")] == [None]
+
+    monkeypatch.setattr(practice, "ECHO_SECONDS", 3600)
+    replay = page.do(Replay(kept=page.state["kept"][0]["id"]))
+    sound = soundfile.read(io.BytesIO(replay["wav"]))[0]
+    assert abs(len(sound) / RATE - replay["frames"][-1]["t"]) < 0.03
+    assert np.ptp([frame["params"]["jaw"] for frame in replay["frames"]]) > 0.1
+    needles = len(page.of("hearing"))
+    daemon.play(in_turn(sound))
+    wait_until(lambda: len(page.of("hearing")) > needles + 2)
+    assert not any(message["active"] for message in page.of("hearing")[needles:])
+
+    commit(settings, Rename("Linda", "Lin"))
+    wait_until(lambda: page.state["person"] == "Lin")
+    assert (page.state["target"], len(store.tries("Lin"))) == (key, 2)
+    commit(settings, Forget("Lin"))
+    wait_until(lambda: page.state["person"] is None)
+    assert (page.state["target"], page.state["own_targets"], page.state["kept"]) == (None, [], [])
+    with pytest.raises(TractdError, match="no longer in memory"):
+        page.do(Replay(attempt=hers["id"]))
+
+
+def test_only_one_page_listens(page):
+    page.do(Aim("R", "Linda"))
+    with closing(Page()) as second:
+        second.do(Aim("R", "Linda"))
+        assert (page.state["target"], second.state["target"]) == (None, "R")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [Aim("XX"), Aim("R", "Nobody"), KeepTry(7, "x"), KeepAudio(7), Replay(), Replay(kept=1), Progress("Nobody")],
+)
+def test_a_request_for_what_is_not_there_is_refused_and_changes_nothing(page, asked):
+    page.do(DropTarget("own:none"))
+    before = page.state
+    with pytest.raises(TractdError):
+        page.do(asked)
+    assert page.state == before
