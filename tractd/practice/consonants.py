@@ -11,8 +11,8 @@ from msgspec import structs
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from tractd.dsp.frames import FRAMES_PER_SECOND, FRONT_END_VERSION, RATE
-from tractd.dsp.phones import BEHIND_FRAMES
+from tractd.dsp.frames import FRAMES_PER_SECOND, FRONT_END_VERSION, HOP_SAMPLES, RATE, WINDOW_SAMPLES
+from tractd.dsp.phones import FRICATIVES
 from tractd.practice.nucleus import runs
 from tractd.practice.targets import Target
 from tractd.practice.tries import Try
@@ -33,14 +33,14 @@ class Contrast(NamedTuple):
 
 # The shares are set on words cut from LibriSpeech.
 CONTRASTS = {
-    "R": Contrast(("R", "ER"), (), ("W", "L"), 0.55, 0.3),
-    "L": Contrast(("L",), (), ("W", "Y", "R", "ER"), 0.45, 0.2),
-    "S": Contrast(("S",), ("Z",), ("SH", "TH", "F", "CH"), 0.45, 0.2),
-    "SH": Contrast(("SH",), ("ZH", "CH"), ("S", "Z"), 0.45, 0.2),
-    "TH": Contrast(("TH",), ("DH",), ("F", "S", "T", "V", "Z"), 0.5, 0.2),
-    "F": Contrast(("F",), ("V",), ("TH", "P", "S", "DH"), 0.45, 0.2),
+    "R": Contrast(("R", "ER"), (), ("W", "L"), 0.55, 0.25),
+    "L": Contrast(("L",), (), ("W", "Y", "R", "ER"), 0.42, 0.2),
+    "S": Contrast(("S",), ("Z",), ("SH", "TH", "F", "CH"), 0.38, 0.15),
+    "SH": Contrast(("SH",), ("ZH", "CH"), ("S", "Z"), 0.55, 0.25),
+    "TH": Contrast(("TH",), ("DH",), ("F", "S", "T", "V", "Z"), 0.45, 0.2),
+    "F": Contrast(("F",), ("V",), ("TH", "P", "S", "DH"), 0.43, 0.2),
     "K": Contrast(("K",), ("G",), ("T", "D", "CH"), 0.42, 0.2),
-    "T": Contrast(("T",), ("D",), ("K", "G"), 0.62, 0.35),
+    "T": Contrast(("T",), ("D",), ("K", "G", "P", "CH"), 0.55, 0.3),
 }
 SMOOTHING_FRAMES = 5  # about the shortest consonant
 NEITHER = 0.15  # added to the evidence against, so that a trace of the sound with no substitute is no match
@@ -53,9 +53,12 @@ STEADY_LAG_FRAMES, STEADY_DISTANCE = (
 HALF_OF_PEAK = 0.5  # the sound lasts while its probability is above this share of its highest
 
 # Each is (the gauge's low end, the edge of a match, its high end), at scale 1.
-F3_SHARES = (1.15, 0.83, 0.6)  # of the voice's usual F3
-CENTROIDS_HZ = {"S": (2400.0, 3900.0, 6000.0), "SH": (6000.0, 3900.0, 2600.0)}
+F3_SHARES = (1.15, 0.85, 0.6)  # of the voice's usual F3
+CENTROIDS_HZ = {"S": (2400.0, 3800.0, 6000.0), "SH": (6000.0, 3800.0, 2600.0)}
 CENTROID_PER_SCALE = 0.7  # sibilants rise less than formants do, partly since nothing is heard above 8 kHz
+HISS_BAND_HZ, FRICATIVE_PROBABILITY = (1000, 7600), 0.3
+SPECTRUM_SAMPLES = 160  # short, so that the spectrum of noise is smooth
+_HERTZ = np.fft.rfftfreq(SPECTRUM_SAMPLES, 1 / RATE)
 F3_RANGE_DB = 20.0  # below the try's peak; in fainter frames F3 is not to be trusted
 HIGH_BAND_HZ, LEAST_HIGH_SHARE = 4500, 3e-3  # a hiss with less of its power up there came through a telephone's band
 OWN_TOLERANCE = 0.08  # of a gauge: a try this far below a kept one still matches it
@@ -77,8 +80,7 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
         gauge, measures, places = _f3(attempt, voice, measures, places)
         gauges.insert(0, gauge)
     elif target.phone in CENTROIDS_HZ:
-        frames = attempt.frames[places[0] : places[-1] + 1 + BEHIND_FRAMES]  # a hiss is measured once it is recognised
-        gauge, measures = _hiss(frames, target.phone, voice, measures)
+        gauge, measures = _hiss(attempt, places, target.phone, voice, measures)
         gauges.insert(0, gauge)
     measures = structs.replace(measures, gauge=round(min(gauge.value or 0.0 for gauge in gauges), 3))
     if target.model:
@@ -153,13 +155,15 @@ def _f3(attempt: Try, voice: VoiceScale, measures: Measures, places: NDArray) ->
     return gauge, structs.replace(measures, f0=f0, f1=f1, f2=f2, f3=f3), lowest
 
 
-def _hiss(frames: NDArray, phone: str, voice: VoiceScale, measures: Measures) -> tuple[Gauge, Measures]:
-    """The fricative's centroid, against the usual one for a voice of this scale."""
+def _hiss(attempt: Try, places: NDArray, phone: str, voice: VoiceScale, measures: Measures) -> tuple[Gauge, Measures]:
+    """The centroid of the whole fricative. The frames' own measures begin too late for one that opens a word."""
     gauge = Gauge("Hiss", "sh" if phone == "S" else "s", phone.lower(), None, MATCH_BAND)
-    frames = frames[np.isfinite(frames["sibilant_centroid"])]
-    if not len(frames):
+    if attempt.probability(*FRICATIVES)[places].mean() < FRICATIVE_PROBABILITY:
         return gauge, measures
-    centroid, peak = (round(float(np.median(frames[field]))) for field in ("sibilant_centroid", "sibilant_peak"))
+    spectra = _spectra(attempt.samples[places[0] * HOP_SAMPLES : places[-1] * HOP_SAMPLES + WINDOW_SAMPLES])
+    spectra *= np.clip(_HERTZ, *HISS_BAND_HZ) == _HERTZ
+    spectra /= spectra.sum(axis=1, keepdims=True)  # so that the edge of a loud vowel counts no more than any moment
+    centroid, peak = round(float(np.median(spectra @ _HERTZ))), float(_HERTZ[np.median(spectra, axis=0).argmax()])
     value = _hiss_needle(centroid, phone, voice.log_scale)
     return gauge._replace(value=value, text=_hertz(centroid)), structs.replace(measures, centroid=centroid, peak=peak)
 
@@ -178,11 +182,14 @@ def _suits_another_voice(measures: Measures, phone: str, voice: VoiceScale) -> b
 
 def _lacks_high_band(attempt: Try) -> bool:
     """Whether the try has far less power above a telephone's band than any speech has."""
-    if not len(attempt.samples):
-        return False
-    power = np.abs(np.fft.rfft(attempt.samples * np.hanning(len(attempt.samples)))) ** 2
-    hertz = np.fft.rfftfreq(len(attempt.samples), 1 / RATE)
-    return bool(power[hertz > HIGH_BAND_HZ].sum() < LEAST_HIGH_SHARE * power[(hertz > 2000) & (hertz < 3400)].sum())
+    power = _spectra(attempt.samples).sum(axis=0)
+    return bool(power[_HERTZ > HIGH_BAND_HZ].sum() < LEAST_HIGH_SHARE * power[(_HERTZ > 2000) & (_HERTZ < 3400)].sum())
+
+
+def _spectra(samples: NDArray) -> NDArray:
+    """The power (pieces, _HERTZ) in half-overlapping pieces."""
+    pieces = sliding_window_view(samples, SPECTRUM_SAMPLES)[:: SPECTRUM_SAMPLES // 2] * np.hanning(SPECTRUM_SAMPLES)
+    return np.abs(np.fft.rfft(pieces)) ** 2 + 1e-20
 
 
 def _clearest_substitute(attempt: Try, contrast: Contrast) -> str | None:

@@ -17,18 +17,16 @@ from tractd.practice.vowels import judge_vowel, likeliest_vowel
 from tractd.profiles.practice_records import TargetModel
 
 MOST_SYLLABLES = 3
+# Of the phone network's mean probability for other sound. Words stay under 0.05, but a held /f/ is much like any noise.
+MOST_NOISE_VOICED, MOST_NOISE_UNVOICED = 0.15, 0.4
 CLIPPED_SHARE = 0.04  # of the samples; one loud vowel that is normalised to its peak has half as many up there
 LEAST_SNR_DB = 15.0  # of the try's loudest tenth, over the sound on either side of it
 LEAST_MARGIN_FRAMES = 10  # a recording that was trimmed to the word shows no noise to measure
 LEAST_KEPT_GAUGE = 0.2  # below this, any sound at all would be as good as the kept consonant
 
-TALK = "That was more than one word. Say it on its own, with a pause before and after."
-
 
 def judge(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
-    if is_talk(attempt):
-        return unsure(TALK)
-    if fault := _signal_fault(attempt):
+    if fault := why_not_a_try(attempt) or _signal_fault(attempt):
         return unsure(fault)
     return judge_sound(attempt, target, voice)
 
@@ -42,8 +40,15 @@ def judge_sound(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
     return unsure("This target comes from another version of tractd. Keep a new one.")
 
 
-def is_talk(attempt: Try) -> bool:
-    return len(syllables(attempt)) > MOST_SYLLABLES
+def why_not_a_try(attempt: Try) -> str | None:
+    """A sentence if it was talk, or some other sound than speech. Neither should take the place of a real try."""
+    vowels = syllables(attempt)
+    if len(vowels) > MOST_SYLLABLES:
+        return "That was more than one word. Say it on its own, with a pause before and after."
+    noise = attempt.probability("NOISE")[attempt.frames["speech"]].mean()
+    if noise > (MOST_NOISE_VOICED if vowels else MOST_NOISE_UNVOICED):
+        return "That didn't sound like speech."
+    return None
 
 
 def target_model(attempt: Try, practised: Target | None, voice: VoiceScale) -> TargetModel:

@@ -15,7 +15,7 @@ from tractd.dsp.frontend import FrontEnd
 from tractd.models.speakers.recent_samples import RecentSamples
 
 PAUSE_FRAMES = 22  # longer than the closure of a stop, and shorter than the breath between two words
-MARGIN_FRAMES = 15  # kept on each side, since a soft /f/ or a burst can lie outside what is heard as speech
+MARGIN_FRAMES = 20  # kept on each side, since a soft /f/ or a burst can lie outside what is heard as speech
 LEAST_FRAMES = 9  # of speech; less is a click, or the release of a word's last stop
 LONGEST_FRAMES = 10 * FRAMES_PER_SECOND  # a sound that goes on is cut here
 # Speech this far below the talker's recent peak is an echo or a breath, unless it is a fricative.
@@ -63,10 +63,10 @@ class TryCutter:
         return self._cut(self._front_end.flush()) + self._close()
 
     def latest(self, count: int) -> Try | None:
-        """Up to that many of the last frames of the try that is under way, without their samples."""
+        """Up to that many of the last frames of the try that is under way."""
         if len(self._spoken) < LEAST_FRAMES:
             return None
-        return Try(np.array(self._open[-count:], FRAME), np.zeros(0, np.float32), self._span())
+        return self._try(np.array(self._open[-count:], FRAME))
 
     def _cut(self, frames: Frames) -> list[Try]:
         tries = []
@@ -90,16 +90,15 @@ class TryCutter:
             spoken.append(speech and (fricative or level_db > self._peak_db - RANGE_DB))
         return spoken
 
-    def _span(self) -> tuple[int, int]:
-        return self._spoken[0], self._spoken[-1] + 1
+    def _try(self, frames: Frames) -> Try:
+        samples = self._samples.of_frames(frames["index"][0], frames["index"][-1] + 1)
+        return Try(frames, samples, (self._spoken[0], self._spoken[-1] + 1))
 
     def _close(self) -> list[Try]:
         tries = []
         if len(self._spoken) >= LEAST_FRAMES:
             frames = np.array(self._open, FRAME)
-            frames = frames[frames["index"] <= self._spoken[-1] + MARGIN_FRAMES]
-            samples = self._samples.of_frames(frames["index"][0], frames["index"][-1] + 1)
-            tries.append(Try(frames, samples, self._span()))
+            tries.append(self._try(frames[frames["index"] <= self._spoken[-1] + MARGIN_FRAMES]))
         self._open, self._spoken = [], []
         return tries
 

@@ -203,15 +203,15 @@ class PracticeHandlers:
             self._send(message)
 
     def receive(self, attempt: "Try", origin: float) -> None:
-        from tractd.practice.judge import TALK, is_talk
+        from tractd.practice.judge import why_not_a_try
 
         start, end = (origin + centre_seconds(index) for index in attempt.span)
         with self._lock:
             self._refresh_person()
             if not self._listener or self._is_replay(start, end):
                 return
-            if is_talk(attempt):
-                self._send({"topic": "ignored", "reason": TALK})
+            if reason := why_not_a_try(attempt):
+                self._send({"topic": "ignored", "reason": reason})
             elif self._target and self._present_learner().is_someone_else(attempt):
                 self._send({"topic": "ignored", "reason": f"That didn't sound like {self._record.name}."})
             else:
