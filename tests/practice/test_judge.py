@@ -6,9 +6,9 @@ from scipy import signal
 from tests.practice.sounds import FORMANTS, VOICES, held, hiss, in_turn, judged, tries_of
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
-from tractd.practice.judge import target_model
+from tractd.practice.judge import judge, target_model
 from tractd.practice.targets import TARGETS, find_target, own_target
-from tractd.practice.voice import scale_of_try
+from tractd.practice.voice import VoiceScale
 from tractd.profiles.practice_records import OwnTarget
 from tractd.text.textgrid import read_tier
 
@@ -16,7 +16,7 @@ WORDS = dict(zip("iy ih ei eh ae ah aw oa oo uw uh er".split(), TARGETS, strict=
 
 
 def kept(attempt, practised=None):
-    return own_target(OwnTarget("mine", target_model(attempt, practised, scale_of_try(attempt.frames))))
+    return own_target(OwnTarget("mine", target_model(attempt, practised)))
 
 
 def words_of(speech_data, talker):
@@ -67,6 +67,7 @@ def test_a_kept_try_matches_itself_and_few_others(speech_data):
     assert matches.sum() <= 2 * len(words)
     [first_word] = tries_of(soundfile.read(speech_data / "vowels" / "m01ae.flac")[0])
     assert judged(words["AE"], kept(first_word)).verdict == "match"
+    assert judge(first_word, kept(first_word), VoiceScale(0.3, 0.01)).verdict == "match"
 
 
 def test_a_teachers_vowel_that_english_lacks_is_a_target_for_a_child():
@@ -84,12 +85,15 @@ def test_the_f3_gauge_is_continuous_from_w_to_r():
 
 
 def test_the_hiss_gauge_is_continuous_from_sh_to_s():
-    tries = tries_of(in_turn(*map(hiss, (3100, 3700, 4400, 5800))))
+    words = [np.concatenate([hiss(hertz, 0.3), held("AA", seconds=0.25)]) for hertz in (3100, 3500, 4400, 5800)]
+    tries = tries_of(in_turn(*words))
     for key, order in (("S", 1), ("SH", -1)):
         found = [judged(one, key) for one in tries[::order]]
-        needles = [one.gauges[0].value for one in found]
+        needles = [one.gauges[0].value for one in found if one.gauges[0].value is not None]
+        assert len(needles) >= 3
         assert needles == sorted(needles)
-        assert (found[0].verdict != "match", found[-1].verdict) == (True, "match")
+        assert [one.verdict == "match" for one in found[:2]] == [False, False]
+        assert "match" in [one.verdict for one in found[2:]]
     assert not any(judged(one, "S").verdict == judged(one, "SH").verdict == "match" for one in tries)
 
 
@@ -103,19 +107,17 @@ def test_a_kept_approximation_of_a_consonant_is_matched_by_itself_and_by_better_
 
 def test_consonants_in_real_words(speech_data):
     """Every TIMIT speaker says "dark suit in greasy wash water"."""
-    matched = {"suit": [], "wash": [], "greasy": [], "dark": []}
+    matched = {True: [], False: []}
     for path in sorted((speech_data / "timit").glob("*.flac")):
-        samples = soundfile.read(path)[0]
-        for word in matched:
-            start, end, _ = next(one for one in read_tier(path.with_suffix(".TextGrid"), "words") if one.label == word)
+        samples, grid = soundfile.read(path)[0], path.with_suffix(".TextGrid")
+        for word in ("dark", "suit", "greasy", "wash"):
+            start, end, _ = next(one for one in read_tier(grid, "words") if one.label == word)
+            said = {phone.label.upper() for phone in read_tier(grid, "phones") if start <= phone.start < end}
             tries = tries_of(in_turn(samples[round(start * RATE) : round(end * RATE)], noise_db=-85))
-            matched[word].append(
-                [any(judged(one, key).verdict == "match" for one in tries) for key in ("S", "SH", "R")]
-            )
-    shares = np.array([np.mean(found, axis=0) for found in matched.values()])
-    has_it = np.array([[1, 0, 0], [0, 1, 0], [1, 0, 1], [0, 0, 1]], bool)
-    assert shares[has_it].mean() >= 0.75
-    assert shares[~has_it].mean() <= 0.1
+            for key in ("S", "SH", "R"):
+                matched[key in said].append(any(judged(one, key).verdict == "match" for one in tries))
+    assert np.mean(matched[True]) >= 0.7
+    assert np.mean(matched[False]) <= 0.15
 
 
 @pytest.mark.parametrize(

@@ -60,11 +60,13 @@ HISS_BAND_HZ, FRICATIVE_PROBABILITY = (1000, 7600), 0.3
 SPECTRUM_SAMPLES = 160  # short, so that the spectrum of noise is smooth
 _HERTZ = np.fft.rfftfreq(SPECTRUM_SAMPLES, 1 / RATE)
 F3_RANGE_DB = 20.0  # below the try's peak; in fainter frames F3 is not to be trusted
-HIGH_BAND_HZ, LEAST_HIGH_SHARE = 4500, 3e-3  # a hiss with less of its power up there came through a telephone's band
+HIGH_BAND_HZ, LEAST_HIGH_SHARE = 4500, 3e-4  # a hiss with less of its power up there came through a telephone's band
 OWN_TOLERANCE = 0.08  # of a gauge: a try this far below a kept one still matches it
 
 
 def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
+    if target.phone in FRICATIVES and _lacks_high_band(attempt):
+        return unsure("This microphone cuts off the high sounds. Use the laptop's own, or a wired one.")
     contrast = CONTRASTS[target.phone]
     shares = evidence_shares(attempt, contrast)
     substitute = _clearest_substitute(attempt, contrast)
@@ -72,9 +74,8 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
     gauges = [Gauge("Match", _spelling(substitute or contrast.substitutes[0]), target.spelling, closeness, MATCH_BAND)]
     is_absent = shares.max() < contrast.miss
     places = _around_peak(attempt.probability(substitute) if is_absent and substitute else shares)
-    measures = Measures(
-        FRONT_END_VERSION, len(places) / FRAMES_PER_SECOND, heard=substitute if is_absent else target.phone
-    )
+    heard = target.phone if shares.max() >= contrast.match else substitute if is_absent else None
+    measures = Measures(FRONT_END_VERSION, len(places) / FRAMES_PER_SECOND, heard=heard)
 
     if target.phone == "R":
         gauge, measures, places = _f3(attempt, voice, measures, places)
@@ -88,8 +89,6 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
         gauges = [gauge._replace(band=(least, 1.0)) for gauge in gauges]
 
     verdict = _verdict(gauges, is_absent)
-    if verdict != "match" and target.phone in ("S", "SH", "TH", "F") and _lacks_high_band(attempt):
-        return unsure("This microphone cuts off the high sounds. Use the laptop's own, or a wired one.")
     if verdict == "near" and _suits_another_voice(measures, target.phone, voice):
         verdict = "unsure"
     advice = _advice(verdict, target, substitute if is_absent else None, gauges[0])
@@ -116,14 +115,17 @@ def _held_sounds(attempt: Try) -> list[slice]:
 
 
 def _verdict(gauges: list[Gauge], is_absent: bool) -> Verdict:
-    """The last gauge is the network's. Where a measure contradicts it, one of them is wrong."""
-    *measured, network = gauges
+    """The first gauge is the continuous measure, if there is one, and the last is the network's."""
+    measure, network = gauges[0], gauges[-1]
     if all(gauge.value is not None and not gauge.shortfall for gauge in gauges):
         return "match"
-    if measured and measured[0].value is not None and measured[0].shortfall:
-        verdict = verdict_of(measured[0])
-        return "unsure" if verdict == "miss" and not network.shortfall else "miss" if is_absent else verdict
-    return "miss" if is_absent else "unsure"
+    if is_absent:
+        return "miss"
+    if measure is network or measure.value is None or not measure.shortfall:
+        return "unsure"
+    if network.shortfall or verdict_of(measure) == "near":
+        return verdict_of(measure)
+    return "unsure" if measure.name == "F3" else "near"  # a tracker can lose F3, but a spectrum is what it is
 
 
 def _advice(verdict: Verdict, target: Target, substitute: str | None, first: Gauge) -> str:

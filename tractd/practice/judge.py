@@ -11,7 +11,7 @@ from tractd.practice.nucleus import stressed_vowel, syllables
 from tractd.practice.targets import TARGETS, Target
 from tractd.practice.tries import Try
 from tractd.practice.verdicts import Judgement, unsure
-from tractd.practice.voice import VoiceScale
+from tractd.practice.voice import VoiceScale, scale_of_try
 from tractd.practice.vowel_norms import VOWELS
 from tractd.practice.vowels import judge_vowel, likeliest_vowel
 from tractd.profiles.practice_records import TargetModel
@@ -26,13 +26,15 @@ LEAST_KEPT_GAUGE = 0.2  # below this, any sound at all would be as good as the k
 
 
 def judge(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
-    if fault := why_not_a_try(attempt) or _signal_fault(attempt):
+    if fault := _signal_fault(attempt) or why_not_a_try(attempt):
         return unsure(fault)
     return judge_sound(attempt, target, voice)
 
 
 def judge_sound(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
     """Without the checks on the whole try, so that it also serves for a part of one that is under way."""
+    if target.model:  # measured as the kept try was, so that it matches itself, whoever made it
+        voice = scale_of_try(attempt.frames)
     if target.phone in CONTRASTS:
         return judge_consonant(attempt, target, voice)
     if target.phone in VOWELS:
@@ -51,11 +53,11 @@ def why_not_a_try(attempt: Try) -> str | None:
     return None
 
 
-def target_model(attempt: Try, practised: Target | None, voice: VoiceScale) -> TargetModel:
+def target_model(attempt: Try, practised: Target | None) -> TargetModel:
     """A target made of this try: of its consonant if one was being practised, or if it has no vowel."""
     if fault := _signal_fault(attempt):
         raise TractdError(f"that try cannot be a target. {fault}")
-    nucleus = stressed_vowel(attempt)
+    nucleus, voice = stressed_vowel(attempt), scale_of_try(attempt.frames)
     if practised and practised.phone in CONTRASTS:
         phone = practised.phone
     elif nucleus is None:

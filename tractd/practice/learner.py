@@ -34,7 +34,10 @@ class Learner:
         """`name` is spelt as in the store, or None for a guest."""
         self.name = name
         self._analyser = Analyser(structs.replace(settings, speaker=name or "", adapt=name is None, channel=0))
-        self._scale = None if name is None else _enrolled_scale(Store(settings.store_path), name)
+        self._scale: VoiceScale | None = None
+        if name is not None:
+            self._scale = _enrolled_scale(Store(settings.store_path), name)
+            self._analyser.identify(_sound(np.zeros(RATE // 10)))  # load the models now, not at the first try
 
     def voice(self, attempt: Try) -> VoiceScale:
         return self._scale or scale_of_try(attempt.frames)

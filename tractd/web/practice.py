@@ -32,7 +32,6 @@ from tractd.web.practice_listener import Listener
 if TYPE_CHECKING:
     from tractd.practice.learner import Learner
     from tractd.practice.tries import Try
-    from tractd.practice.voice import VoiceScale
 
 RECENT_TRIES = 30  # people go on talking while they type a name for the one that they keep
 PEOPLE_SECONDS = 1.0  # between looks at whether the learner was renamed or forgotten
@@ -44,7 +43,6 @@ class Heard(NamedTuple):
 
     number: int
     attempt: "Try"
-    voice: "VoiceScale"
     target: Target | None
     record: TryRecord | None  # None if there was no target
     place: int  # of the judged frame
@@ -227,7 +225,7 @@ class PracticeHandlers:
         found = judge(attempt, target or TARGETS["AH"], voice)
         record = TryRecord(start, target.key, found.verdict, found.measures) if target else None
         place = len(attempt.frames) // 2 if found.place is None else found.place
-        self._recent.append(heard := Heard(next(self._numbers), attempt, voice, target, record, place))
+        self._recent.append(heard := Heard(next(self._numbers), attempt, target, record, place))
         self._send(
             {
                 "topic": "try",
@@ -262,7 +260,7 @@ class PracticeHandlers:
     def _keep_target(self, heard: Heard, label: str, audio: bool) -> str:
         from tractd.practice.judge import target_model
 
-        model = target_model(heard.attempt, heard.target, heard.voice)
+        model = target_model(heard.attempt, heard.target)
         mouth = self._present_learner().articulation(heard.attempt.samples)[heard.place]
         model = structs.replace(model, params=mouth["params"], visemes=mouth.get("visemes") or {})
         self._record.add_target(OwnTarget(label, model, to_flac(heard.attempt.samples) if audio else None))

@@ -67,8 +67,8 @@ class Listener:
         while not self._stopped.is_set():
             problem = None
             try:
-                self._receiver.prepare()
                 if (sockets := DaemonSockets(self._settings)).daemon_is_running():
+                    self._receiver.prepare()
                     self._listen(sockets)
             except InputLostError:  # the daemon's status says why
                 pass
