@@ -28,11 +28,13 @@ class Assignment(Struct):
     stream: str  # later streams sort after earlier ones
 
 
-class Private(Struct, tag=True, array_like=True, gc=False):
-    pass
+class _Compact(Struct, tag=True, array_like=True, gc=False):
+    """Encoded without field names, since one is sent for every frame."""
 
 
-class Block(Private):
+class Block(_Compact):
+    """Frames from capture. A stream's last block is empty, and is repeated until the daemon stops."""
+
     stream: str
     origin: float  # the Unix time at which `t` was 0, as of this block
     frames: bytes
@@ -42,26 +44,26 @@ class Block(Private):
     learn: bool = False  # whether learning was on all the while that this was heard
 
 
-class Decisions(Private):
+class Decisions(_Compact):
     """The identifier's events up to a frame, sent even when there are none."""
 
     stream: str
-    heard: int
+    last_frame: int
     events: list[tuple[Guess | None, Turn | None]]  # one or the other
     last: bool = False
 
 
-class Refresh(Private):
+class Refresh(_Compact):
     """The store has changed."""
 
 
-class Apply(Private):
+class Apply(_Compact):
     """Settings that take effect without a restart have changed."""
 
     settings: Settings
 
 
-Order: TypeAlias = Block | Decisions | Refresh | Apply
+StageMessage: TypeAlias = Block | Decisions | Refresh | Apply
 
 
 class Heartbeat(Struct, tag=True):
@@ -75,7 +77,7 @@ class Heartbeat(Struct, tag=True):
     input: InputState | None = None
     dropped: int = 0  # since the last heartbeat
     latency_ms: float | None = None
-    leaving: bool = False  # its exit status will say what to make of the problem
+    exiting: bool = False  # its exit status will say what to make of the problem
     finished: str | None = None  # a stream of which it has passed on everything
     input_ended: bool = False
 

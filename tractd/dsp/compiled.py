@@ -35,13 +35,9 @@ def cache_folder(module: Path) -> Path | None:
     for path in sorted(imported_files(module)):
         checksum = zlib.crc32(path.read_bytes(), checksum)
     name = f"numba-{checksum:08x}"
-    parents = (
-        os.environ.get("NUMBA_CACHE_DIR"),
-        PACKAGE / "dsp" / "__pycache__",
-        platformdirs.user_cache_dir("tractd"),
-    )
-    for parent in filter(None, parents):
-        if _writable(Path(parent, name)):
+    in_package = PACKAGE / "dsp" / "__pycache__"
+    for parent in (os.environ.get("NUMBA_CACHE_DIR"), in_package, platformdirs.user_cache_dir("tractd")):
+        if parent and _writable(Path(parent, name)):
             return Path(parent, name)
     return None
 

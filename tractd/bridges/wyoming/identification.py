@@ -46,7 +46,7 @@ class Household:
 
     def _load_models(self, embedder_path: Path | None) -> None:
         self.models, self._embedder_path = Models(self.settings), embedder_path
-        embeddings = self.models.embedder and EnrolledEmbeddings(self.models.embedder)
+        embeddings = EnrolledEmbeddings(self.models.embedder) if self.models.embedder else None
         self.latest = People({}, self.models.speakers.enrolled(), embeddings)
 
     def people(self) -> People:

@@ -13,7 +13,7 @@ from tractd.daemon.inputs import InputLostError
 if TYPE_CHECKING:
     from tractd.daemon.workers.worker import Worker
 
-LOOK_SECONDS = 0.1  # how often capture looks for a listener
+POLL_SECONDS = 0.1  # how often capture looks for a listener
 WAIT_MS = 4000  # longer than a restart of capture
 
 
@@ -25,11 +25,11 @@ class Tap:
         self._socket.linger = 0
         self._socket.bind(worker.sockets.tap)
         self._open = False
-        self._next_look = 0.0
+        self._next_poll = 0.0
 
     def offer(self, samples: np.ndarray) -> None:
-        if (now := time.monotonic()) >= self._next_look:
-            self._next_look = now + LOOK_SECONDS
+        if (now := time.monotonic()) >= self._next_poll:
+            self._next_poll = now + POLL_SECONDS
             while self._socket.get(zmq.EVENTS) == zmq.POLLIN | zmq.POLLOUT:
                 self._open = self._socket.recv()[0] == 1  # the first listener came, or the last one left
         if self._open:

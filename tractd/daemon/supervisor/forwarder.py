@@ -8,6 +8,7 @@ import select
 import socket
 import threading
 from pathlib import Path
+from typing import cast
 
 import zmq
 
@@ -51,7 +52,8 @@ class Forwarder:
 
     def _run(self) -> None:
         while True:
-            while self._public.get(EVENTS) & POLLIN:  # its descriptor signals only a change, which a send may swallow
+            # The public socket's descriptor signals only a change, and a send may swallow that.
+            while cast(int, self._public.get(EVENTS)) & POLLIN:
                 self._note_subscription(self._public.recv())
             if not (ready := self._poller.poll(0 if self._closing else None)):
                 return

@@ -149,7 +149,7 @@ class Supervisor:
     def _answer_changes(self) -> None:
         while not self._writer.done.empty():
             reply_to, change, error = self._writer.done.get()
-            self._pool.tell_stages(wire.Refresh())
+            self._pool.send_to_stages(wire.Refresh())
             chosen = None if error else self._pool.settings.speaker
             if (
                 isinstance(change, store_requests.Rename | store_requests.Forget)

@@ -70,15 +70,15 @@ class WorkerPool:
         if heartbeat.latency_ms is not None:
             self.latency_ms = max(self.latency_ms or 0, round(heartbeat.latency_ms, 1))
         knows_its_state = heartbeat.input or worker is not self._capture
-        if knows_its_state and not heartbeat.leaving:
+        if knows_its_state and not heartbeat.exiting:
             self._problems[heartbeat.role] = heartbeat.problem
             self.input = heartbeat.input or self.input
             self._has_listened |= heartbeat.input in ("listening", "silent")
 
-    def tell_stages(self, order: wire.Refresh | wire.Apply) -> None:
+    def send_to_stages(self, message: wire.Refresh | wire.Apply) -> None:
         for inbox in self._inboxes:
             try:
-                inbox.send(msgspec.msgpack.encode(order), zmq.NOBLOCK)
+                inbox.send(msgspec.msgpack.encode(message), zmq.NOBLOCK)
             except zmq.Again:  # it has long been down, and reads everything afresh when it starts
                 continue
 
@@ -86,7 +86,7 @@ class WorkerPool:
         """Put new settings in force, restarting only the workers that cannot do without."""
         changed = settings.changed_from(self.settings)
         self.settings, self._shared.adapt = settings, settings.adapt
-        self.tell_stages(wire.Apply(settings))
+        self.send_to_stages(wire.Apply(settings))
         for role, worker in self._workers.items():
             if changed & RESTART_FOR[role]:
                 worker.replacing, worker.start_at = True, 0.0
@@ -161,7 +161,7 @@ class WorkerPool:
         if status == wire.EXIT_FATAL and worker.starts == 1:
             raise TractdError(state.problem)
         log.warning("%s %s; starting it again", worker.role, "froze" if frozen else f"ended with status {status}")
-        if state.leaving:
+        if state.exiting:
             self._problems[worker.role] = state.problem
         worker.back_off()
 

@@ -65,7 +65,7 @@ class WorkerProcess:
         if not self.process or (status := self.process.poll()) is None:
             return False
         self._exited_at = self._exited_at or time.monotonic()
-        return status < 0 or self.state.leaving or time.monotonic() > self._exited_at + LAST_REPORT_SECONDS
+        return status < 0 or self.state.exiting or time.monotonic() > self._exited_at + LAST_REPORT_SECONDS
 
     def reap(self) -> int:
         """Kill it if need be, and return its exit status."""

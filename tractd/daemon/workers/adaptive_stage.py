@@ -36,7 +36,7 @@ class LearningProcess:
         return [self.profiles]
 
     def run(self) -> None:
-        worker, decode = self.worker, msgspec.msgpack.Decoder(wire.Order).decode
+        worker, decode = self.worker, msgspec.msgpack.Decoder(wire.StageMessage).decode
         next_save = time.monotonic() + SAVE_SECONDS
         self.apply(self.with_enrolled_spelling(worker.settings))
         self.report()
@@ -50,12 +50,12 @@ class LearningProcess:
                         if sync.problem:  # the store may have been mended
                             sync.refresh()
             try:
-                order = decode(self._inbox.recv())
+                message = decode(self._inbox.recv())
             except zmq.Again:
-                order = None
+                message = None
             for sync in self.syncs:
                 sync.catch_up()
-            self._dispatch(order)
+            self._dispatch(message)
         self.flush()
         for sync in self.syncs:
             sync.save()
@@ -68,18 +68,18 @@ class LearningProcess:
         self.worker.state.problem = self.problem()
         self.worker.heartbeat()
 
-    def _dispatch(self, order: wire.Order | None) -> None:
-        if isinstance(order, wire.Block | wire.Decisions):
-            if order.stream > self.stream:
+    def _dispatch(self, message: wire.StageMessage | None) -> None:
+        if isinstance(message, wire.Block | wire.Decisions):
+            if message.stream > self.stream:
                 self.flush()
-                self.stream = order.stream
-            if order.stream == self.stream:
-                self.receive(order)
-        elif isinstance(order, wire.Refresh):
+                self.stream = message.stream
+            if message.stream == self.stream:
+                self.receive(message)
+        elif isinstance(message, wire.Refresh):
             for sync in self.syncs:
                 sync.refresh()
-        elif isinstance(order, wire.Apply):
-            self.apply(self.with_enrolled_spelling(order.settings))
+        elif isinstance(message, wire.Apply):
+            self.apply(self.with_enrolled_spelling(message.settings))
         else:
             self.idle()
 
@@ -100,7 +100,7 @@ class LearningProcess:
         """Take up the settings that may change while it runs."""
         raise NotImplementedError
 
-    def receive(self, order: wire.Block | wire.Decisions) -> None:
+    def receive(self, message: wire.Block | wire.Decisions) -> None:
         raise NotImplementedError
 
     def flush(self) -> None:

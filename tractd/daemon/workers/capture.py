@@ -25,10 +25,10 @@ def run(worker: Worker) -> None:
             worker.state.if_frozen = None
         worker.heartbeat(timeout_seconds=wire.COMPILING_SECONDS)
         Capture(worker).run()
-        worker.leave(deliver_seconds=wire.DRAIN_SECONDS)
+        worker.exit(deliver_seconds=wire.DRAIN_SECONDS)
     except InputLostError as error:
         worker.state.input, worker.state.problem = error.state, str(error)
-        worker.leave(wire.EXIT_INPUT_LOST)
+        worker.exit(wire.EXIT_INPUT_LOST)
 
 
 class Capture:
@@ -78,7 +78,7 @@ class Capture:
 
     def _await_header(self) -> None:
         if self._worker.stopping:
-            self._worker.leave()
+            self._worker.exit()
         self._report()
 
     def _process(self, chunk: Chunk) -> None:

@@ -43,15 +43,15 @@ class MapperProcess(LearningProcess):
     def apply(self, settings: Settings) -> None:
         self._mapper.speaker = settings.speaker or None
 
-    def receive(self, order: wire.Block | wire.Decisions) -> None:
-        if isinstance(order, wire.Decisions):
-            self._identified, self._waiting_since = order.heard, None
-            for event in (event for pair in order.events for event in pair if event):
+    def receive(self, message: wire.Block | wire.Decisions) -> None:
+        if isinstance(message, wire.Decisions):
+            self._identified, self._waiting_since = message.last_frame, None
+            for event in (event for pair in message.events for event in pair if event):
                 self._mapper.push_event(event)
-        elif order.frames:
-            self._waiting.append((np.frombuffer(order.frames, FRAME), order))
-        if order.last:
-            self._ended.add(type(order))
+        elif message.frames:
+            self._waiting.append((np.frombuffer(message.frames, FRAME), message))
+        if message.last:
+            self._ended.add(type(message))
         self.idle()
 
     def idle(self) -> None:

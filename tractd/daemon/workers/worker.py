@@ -37,13 +37,13 @@ class WorkerQueue:
         self._socket = worker.connect(worker.sockets.inbox(reader))
         self._socket.sndtimeo = 0 if worker.settings.source == "device" else SEND_WAIT_MS
 
-    def send(self, order: wire.Order) -> bool:
+    def send(self, message: wire.StageMessage) -> bool:
         """Whether it was queued."""
-        worker, message = self._worker, msgspec.msgpack.encode(order)
+        worker, encoded = self._worker, msgspec.msgpack.encode(message)
         while True:
             reader_is_down = worker.shared.is_down(self._reader)
             try:
-                self._socket.send(message, zmq.NOBLOCK if reader_is_down else 0)
+                self._socket.send(encoded, zmq.NOBLOCK if reader_is_down else 0)
                 return True
             except zmq.Again:
                 if reader_is_down or not self._socket.sndtimeo:
@@ -98,14 +98,14 @@ class Worker:
         if os.getppid() != self.assignment.supervisor:
             os._exit(1)
         self.state.timeout_seconds = timeout_seconds
-        self._starting = timeout_seconds > wire.FROZEN_SECONDS and not self.state.leaving
+        self._starting = timeout_seconds > wire.FROZEN_SECONDS and not self.state.exiting
         self.report(self.state)
         self.state.dropped, self.state.latency_ms = 0, None
         self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
 
-    def leave(self, status: int = 0, deliver_seconds: float = 0.5) -> NoReturn:
+    def exit(self, status: int = 0, deliver_seconds: float = 0.5) -> NoReturn:
         """Deliver what is queued, and skip the interpreter's clean-up, which hangs on a frozen sound server."""
-        self.state.leaving = True
+        self.state.exiting = True
         self.heartbeat(timeout_seconds=deliver_seconds + LINGER_MS / 1000)
         for queue in self._queues:
             queue.close(deliver_seconds)
@@ -133,8 +133,8 @@ def main() -> NoReturn:
         importlib.import_module(f"tractd.daemon.workers.{worker.assignment.role}").run(worker)
     except TractdError as error:
         worker.state.problem = str(error)
-        worker.leave(wire.EXIT_FATAL)
+        worker.exit(wire.EXIT_FATAL)
     except Exception:
         log.exception("%s failed", worker.assignment.role)
-        worker.leave(1)
-    worker.leave()
+        worker.exit(1)
+    worker.exit()
