@@ -1,7 +1,7 @@
-"""The page's cost in Chromium while a recording plays: `python -m benchmarks.page RECORDING [TRACTD...]`.
+"""The page's cost in Chromium during speech: `python -m benchmarks.page RECORDING [TRACTD...]`.
 
-Each TRACTD is a `tractd` command to compare, by default this one. Times are CPU times, so a busy machine changes them
-little; it draws fewer frames, each of which then takes in more messages. 60 frames a second need under 16.7 ms each.
+Each TRACTD is a `tractd` command to compare, by default this one. The recording should last a few minutes.
+All times are CPU times. For 60 frames a second, a frame must take under 16.7 ms of the main thread.
 """
 
 import os
@@ -9,50 +9,61 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 LAPTOP = {"width": 1366, "height": 657}
-WARMING_MS, MEASURED_MS = 3000, 12000
-COUNT_FRAMES = "window.drawn = 0; requestAnimationFrame(function count() { drawn++; requestAnimationFrame(count); })"
+WARMING_FRAMES, MEASURED_FRAMES = 60, 240  # of the screen
+REPLAY = Path(__file__).with_name("page_replay.js")
 
 
-def measure(browser: Browser, address: str, server: psutil.Process) -> str:
-    with browser.new_page(viewport=LAPTOP) as page:
-        page.add_init_script(COUNT_FRAMES)
-        devtools = page.context.new_cdp_session(page)
-        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+def record(page: Page, command: str, recording: str) -> float:
+    """Load the page, have it keep five seconds of messages, and give the share of a core that its server took."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = os.environ | {"TRACTD_STATE_DIR": folder, "XDG_RUNTIME_DIR": folder}
+        arguments = [command, "ui", "--no-browser", "--input", recording]
+        with psutil.Popen(arguments, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+            try:
+                page.goto(server.stdout.readline().strip(), wait_until="networkidle")
+                began, used = time.monotonic(), sum(server.cpu_times()[:2])
+                page.evaluate("record", (WARMING_FRAMES + MEASURED_FRAMES) * 100 // 60)
+                return (sum(server.cpu_times()[:2]) - used) / (time.monotonic() - began)
+            finally:
+                server.terminate()
 
-        def totals() -> list[float]:
-            metrics = {one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]}
-            chromium = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-            seconds = [metrics["TaskDuration"], sum(one["cpuTime"] for one in chromium), sum(server.cpu_times()[:2])]
-            return [metrics["Timestamp"], page.evaluate("drawn"), *seconds]
 
-        page.goto(address)
-        page.wait_for_timeout(WARMING_MS)
-        before = totals()
-        page.wait_for_timeout(MEASURED_MS)
-        seconds, frames, main, whole, serving = (end - start for start, end in zip(before, totals(), strict=True))
-    return (
-        f"{frames / seconds:.0f} frames a second; a frame takes {1000 * main / frames:.1f} ms of the main thread and "
-        f"{1000 * whole / frames:.1f} ms of all Chromium; the server takes {100 * serving / seconds:.1f} % of a core"
-    )
+def replay(browser: Browser, page: Page) -> list[float]:
+    """Milliseconds for each frame: of the main thread, and of all of Chromium's processes."""
+    in_page, in_browser = page.context.new_cdp_session(page), browser.new_browser_cdp_session()
+    in_page.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def seconds() -> list[float]:
+        metrics = {one["name"]: one["value"] for one in in_page.send("Performance.getMetrics")["metrics"]}
+        processes = in_browser.send("SystemInfo.getProcessInfo")["processInfo"]
+        return [metrics["TaskDuration"], sum(one["cpuTime"] for one in processes)]
+
+    page.evaluate("divide", WARMING_FRAMES + MEASURED_FRAMES)
+    page.evaluate("replay", WARMING_FRAMES)
+    before = seconds()
+    page.evaluate("replay", MEASURED_FRAMES)
+    return [1000 * (end - start) / MEASURED_FRAMES for start, end in zip(before, seconds(), strict=True)]
 
 
 def main(recording: str, *commands: str) -> None:
+    print(
+        "| Command | Main thread, ms a frame | All of Chromium, ms a frame | Server, % of a core |\n|---|---|---|---|"
+    )
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for command in commands or ["tractd"]:
-            with tempfile.TemporaryDirectory() as folder:
-                env = os.environ | {"TRACTD_STATE_DIR": folder, "XDG_RUNTIME_DIR": folder}
-                arguments = [command, "ui", "--no-browser", "--input", recording]
-                with psutil.Popen(arguments, env=env, stdout=subprocess.PIPE, text=True) as server:
-                    try:
-                        print(f"{command}: {measure(browser, server.stdout.readline().strip(), server)}", flush=True)
-                    finally:
-                        server.terminate()
+            with browser.new_page(viewport=LAPTOP) as page:
+                page.add_init_script(path=REPLAY)
+                server = record(page, command, recording)
+                main_thread, whole = replay(browser, page)
+            print(f"| {command} | {main_thread:.1f} | {whole:.1f} | {100 * server:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

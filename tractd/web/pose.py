@@ -5,6 +5,7 @@ the tip and the lower lip make theirs. Every field can be interpolated, and the 
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -93,7 +94,14 @@ class Pose(Struct, rename="camel", gc=False):
 def add_pose(articulation: dict[str, Any]) -> None:
     """Give a `pose` to anything with the bundled model's `params` and `visemes`, such as a decoded message."""
     if articulation["params"].keys() >= _PARAMS:
-        articulation["pose"] = pose(articulation["params"], articulation.get("visemes") or {})
+        articulation["pose"] = _remembered(
+            tuple(articulation["params"].items()), tuple(articulation["visemes"].items())
+        )
+
+
+@lru_cache(maxsize=1)  # a mouth at rest repeats itself
+def _remembered(params: tuple[tuple[str, float], ...], visemes: tuple[tuple[str, float], ...]) -> Pose:
+    return pose(dict(params), dict(visemes))
 
 
 def pose(params: Mapping[str, float], weights: Mapping[str, float]) -> Pose:

@@ -70,7 +70,8 @@ export class Speakers {
 
   #drawTimeline() {
     const now = this.#latest?.t ?? this.#turns.at(-1)?.end;
-    const open = this.#openSince === null ? [] : [{ ...this.#latest, start: this.#openSince, end: now }];
+    const isPlaced = this.#openSince !== null && (this.#latest.name || this.#latest.voice);
+    const open = isPlaced ? [{ ...this.#latest, start: this.#openSince, end: now }] : [];
     const turns = [...this.#turns, ...open];
     const bar = (turn) => {
       const element = html("span", { class: open.includes(turn) ? "turn open" : "turn" });

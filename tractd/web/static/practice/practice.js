@@ -21,6 +21,7 @@ export class Practice {
   #gauges = new Gauges();
   #state = NO_SESSION; // the server's `practice` message
   #chosen = JSON.parse(sessionStorage.getItem("practice")) ?? { key: null, person: null }; // outlasts a reload
+  #choosing = Promise.resolve();
   #heard = NOTHING_HEARD;
   #scale = null; // by which the server judges this voice
   #referenceScale;
@@ -32,7 +33,7 @@ export class Practice {
     this.#targets = new Targets(model.targets, (key) => this.#choose({ key }));
     this.#chart = new VowelChart(model.targets);
     this.#progress = new Progress(link, (which) => this.#replay(which));
-    link.on("connected", () => this.#resume());
+    link.on("connected", () => (this.#choosing = this.#resume()));
     link.on("practice", (state) => this.#follow(state));
     link.on("hearing", (hearing) => this.#hear(hearing));
     link.on("try", (attempt) => this.#judged(attempt));
@@ -57,7 +58,7 @@ export class Practice {
   }
 
   stop() {
-    if (this.#chosen.key) this.#choose({ key: null });
+    this.#choose({ key: null });
   }
 
   get #target() {
@@ -68,14 +69,19 @@ export class Practice {
     return this.#link.ask({ type: "Aim", target: key === NEW_TARGET ? null : key, person, listen: key === NEW_TARGET });
   }
 
-  async #choose(change) {
+  /** Each choice waits for the answer to the one before, or it would undo it. */
+  #choose(change) {
+    this.#choosing = this.#choosing.then(() => this.#change(change));
+  }
+
+  async #change(change) {
     const isSame = Object.entries(change).every(([name, value]) => this.#chosen[name] === value);
     if (isSame) return;
     const isAnothers = "person" in change && this.#target?.kind === "own";
     this.#picture.goLive();
     await this.#aim({ ...this.#chosen, ...(isAnothers && { key: null }), ...change }).catch((error) => {
       this.#targets.showPeople([], null); // so that the menu is put back
-      return tell("Nothing has changed", error);
+      tell("Nothing has changed", error);
     });
   }
 

@@ -18,7 +18,8 @@ export function showVerdict({ state, target, isListening, isHearing, attempt, re
   const symbol = target?.kind === "own" ? "★" : target?.spelling;
   setText(byId("target-symbol"), VERDICTS[verdict]?.mark ?? symbol ?? "");
   setText(byId("verdict"), headline);
-  setText(byId("advice"), state.problem ? sentence(state.problem) : (remark ?? advice));
+  setText(byId("advice"), advice);
+  setText(byId("remark"), state.problem ? sentence(state.problem) : (remark ?? ""));
   setText(byId("count"), count(state.session));
 }
 
