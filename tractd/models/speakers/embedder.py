@@ -30,6 +30,7 @@ PROBE_FRAMES = 200
 
 ENERGY_FLOOR = 5e-5  # Kaldi's, for speech at the level of the training data; this is relative to the mean power
 LEAST_FRAMES = 20
+KEPT_PAUSE_FRAMES = 80  # the network was trained with its pauses, and in noise some of them are faint speech
 ENROLMENT_PIECES = 8  # half a minute; more would cost time and change nothing
 TELEPHONE_HZ, TELEPHONE_ORDER, TELEPHONE_NOISE_DB = (300, 3400), 6, -55
 
@@ -49,16 +50,17 @@ class Embedder:
         return vector / np.linalg.norm(vector)
 
     def embed(self, steps: Steps, samples: RecentSamples, telephone: bool = False) -> Floats:
-        """The embedding of those steps that hold speech, as heard or through a telephone. Zeros without samples."""
+        """The embedding of these steps less their long pauses, as heard or through a telephone; zeros if unheard."""
         spoken = steps[steps["speech"].any(axis=1)]
-        runs = np.split(spoken["index"], np.flatnonzero(np.diff(spoken["index"]) > STEP_FRAMES) + 1)
+        runs = np.split(spoken["index"], np.flatnonzero(np.diff(spoken["index"]) > KEPT_PAUSE_FRAMES) + 1)
         sounds = [samples.of_frames(int(run[0]), int(run[-1]) + STEP_FRAMES) for run in runs if len(run)]
         sounds = [_through_telephone(sound) if telephone else sound for sound in sounds if len(sound) >= WINDOW_SAMPLES]
         if sum(map(len, sounds)) < LEAST_FRAMES * HOP_SAMPLES or not (power := np.concatenate(sounds).var(dtype=float)):
             return embeddings.nothing()
         energies = np.maximum(np.concatenate([mel_energies(sound) for sound in sounds]) / power, ENERGY_FLOOR)
         conditions = embeddings.conditions(energies, CENTRES_HZ, spoken["f0"])
-        return embeddings.embedding(len(energies) / FRAMES_PER_SECOND, conditions, self.vector(np.log(energies)))
+        seconds = min(len(energies), STEP_FRAMES * len(spoken)) / FRAMES_PER_SECOND
+        return embeddings.embedding(seconds, conditions, self.vector(np.log(energies)))
 
     def describe(self, frames: Frames, samples: Floats) -> Arrays:
         """Embed one enrolment recording as it is and through a telephone, to compare a headset with its like."""
