@@ -11,7 +11,7 @@ from tractd.models.speakers.evidence import Evidence
 from tractd.models.speakers.system import SpeakerSystem
 
 # Two stretches of one stream share their surroundings, so they are calibrated apart from enrolments.
-STREAM_FUSION = Fusion(cosine=32.0, brevity=4.0, band=0.0, others=0.0, gmm=0.0, offset=-6.6)
+STREAM_FUSION = Fusion(cosine=32.0, brevity=4.0, band=0.0, others=0.0, gmm=0.0, offset=-6.1)
 GMM_OFFSET_NATS = -1.0
 
 MOST_VOICES = 16

@@ -115,7 +115,7 @@ def fusion_terms(one: Floats, other: Floats, gmm_scores: Floats) -> Floats:
     shared = BOTTOM_COSINE * bottom + TOP_COSINE * top + TELEPHONE_COSINE * bottom * top + PITCH_COSINE * pitch
     lengths = np.linalg.norm(a[..., VECTOR], axis=-1) * np.linalg.norm(b[..., VECTOR], axis=-1)
     cosine = (np.vecdot(a[..., VECTOR], b[..., VECTOR]) - STRANGER_COSINE - shared) / (lengths + 1e-6)
-    brevity = 1 / (1 + one[..., SECONDS]) + 1 / (1 + other[..., SECONDS])
+    brevity = 1 / (1 + np.minimum(one[..., SECONDS], other[..., SECONDS]))
     band = np.abs(a[..., BAND] - b[..., BAND]).mean(axis=-1)
     embedded = lengths > 0
     usual = np.clip(cosine, *OTHER_COSINES) * embedded
