@@ -55,7 +55,7 @@ HALF_OF_PEAK = 0.5  # the sound lasts while its probability is above this share 
 # Each is (the gauge's low end, the edge of a match, its high end), at scale 1.
 F3_SHARES = (1.15, 0.85, 0.6)  # of the voice's usual F3
 CENTROIDS_HZ = {"S": (2400.0, 3800.0, 6000.0), "SH": (6000.0, 3800.0, 2600.0)}
-CENTROID_PER_SCALE = 0.7  # sibilants rise less than formants do, partly since nothing is heard above 8 kHz
+CENTROID_PER_SCALE = 0.9  # sibilants rise a little less than formants do, since nothing is heard above 8 kHz
 HISS_BAND_HZ, FRICATIVE_PROBABILITY = (1000, 7600), 0.3
 SPECTRUM_SAMPLES = 160  # short, so that the spectrum of noise is smooth
 _HERTZ = np.fft.rfftfreq(SPECTRUM_SAMPLES, 1 / RATE)
