@@ -1,6 +1,6 @@
-"""The front end on ordinary audio, its pitch and speech detection, and its cost: python -m benchmarks.sound DATA
+"""The front end on ordinary audio, its pitch, and its cost: python -m benchmarks.sound DATA
 
-DATA is as for benchmarks.formants, with noise/KIND_*.flac as well.
+DATA is as for benchmarks.formants.
 """
 
 import argparse
@@ -95,15 +95,6 @@ def pitch_and_voicing(data):
             print(f"| {group}, {condition} | {missed:.1f} % | {gross:.1f} % | {median:.2f} % | {leap:.1f} % |")
 
 
-def false_speech(data):
-    print("\n| Sound | taken for speech |")
-    shares = {}
-    for path in sorted((data / "noise").glob("*.flac")):
-        shares.setdefault(path.name.split("_")[0], []).extend(analyse(soundfile.read(path)[0])["speech"])
-    for kind, speech in shares.items():
-        print(f"| {kind} | {100 * np.mean(speech):.0f} % |")
-
-
 def cost(speech, folder):
     def front_end(samples, rate, block_seconds):
         conditioner, stage, size = Conditioner(rate, samples[0].size), FrontEnd(), round(rate * block_seconds)
@@ -142,5 +133,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         ordinary_audio(speech, Path(folder))
         pitch_and_voicing(data)
-        false_speech(data)
         cost(speech, Path(folder))

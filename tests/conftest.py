@@ -1,5 +1,6 @@
 import contextlib
 import ctypes.util
+import importlib.util
 import os
 import shutil
 import tempfile
@@ -13,7 +14,7 @@ os.environ.update(SINGLE_THREADED)
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*programs): skip unless these are installed ('root' and 'portaudio' too)")
+    config.addinivalue_line("markers", "needs(*programs): skip unless these are installed (or: root, portaudio, torch)")
 
 
 def pytest_sessionstart(session):
@@ -27,7 +28,11 @@ def pytest_sessionstart(session):
 
 
 def pytest_runtest_setup(item):
-    checks = {"root": lambda: os.geteuid() == 0, "portaudio": lambda: ctypes.util.find_library("portaudio")}
+    checks = {
+        "root": lambda: os.geteuid() == 0,
+        "portaudio": lambda: ctypes.util.find_library("portaudio"),
+        "torch": lambda: importlib.util.find_spec("torch"),
+    }
     for need in (need for marker in item.iter_markers("needs") for need in marker.args):
         if not (checks[need]() if need in checks else shutil.which(need)):
             pytest.skip(f"needs {need}")

@@ -57,6 +57,14 @@ def noise(seconds, level_db, seed=0):
     return np.random.default_rng(seed).normal(0, 10 ** (level_db / 20), round(seconds * RATE))
 
 
+def hiss(peak_hz, seconds, level_db=-30):
+    """A sibilant: noise through the resonance of the cavity in front of the tongue, and little below it."""
+    samples = signal.lfilter(*signal.iirpeak(peak_hz, 6, fs=RATE), noise(seconds, 0))
+    samples = signal.sosfilt(signal.butter(2, 0.6 * peak_hz, "highpass", fs=RATE, output="sos"), samples)
+    fade = np.minimum(np.arange(len(samples)) / 500, 1)
+    return samples * fade * fade[::-1] / samples.std() * 10 ** (level_db / 20)
+
+
 def tone(hz, seconds, level_db=-20, rate=RATE):
     return np.sqrt(2) * 10 ** (level_db / 20) * np.sin(2 * np.pi * hz * np.arange(round(seconds * rate)) / rate)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,7 +21,9 @@ from tractd.dsp.audiofile import Samples, Sound, mono_blocks
 from tractd.dsp.conditioner import INTEGER_SCALES
 from tractd.dsp.frames import FRAME, FRONT_END_VERSION, RATE, Frames, centre_seconds
 from tractd.dsp.frontend import FrontEnd
+from tractd.dsp.phone_network import BUNDLED_NETWORK
 from tractd.errors import TractdError
+from tractd.models.archive import fingerprint
 from tractd.models.articulation import STATES, Articulation, EnrolledVoices, Layout, Mapper
 from tractd.models.contracts import Guess, Person, Turn
 from tractd.models.selection import Models
@@ -103,7 +106,7 @@ class Analyser:
 
     def frames(self, sound: Sound, kept: RecentSamples | None = None) -> Iterator[Frames]:
         """The front end alone, block by block. Each block's samples are first added to `kept`."""
-        front_end, first = FrontEnd(), 0
+        front_end, first = FrontEnd(phone_weights=self.models.phone_weights), 0
         for samples in mono_blocks(sound, self.settings.channel_index):
             if kept is not None:
                 kept.append(first, samples)
@@ -183,6 +186,7 @@ class Analyser:
             "background": self.models.speakers.fingerprint,
             "embedder": self.models.embedder and self.models.embedder.fingerprint,
             "reference": self.models.reference.fingerprint,
+            "phones": fingerprint(Path(self.settings.phones or BUNDLED_NETWORK)),
             "settings": {key: getattr(self.settings, key) for key in relevant},
             "two_pass": self._frozen is not None,
         }

@@ -45,6 +45,7 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
     settings = load_settings()
     for model, state, path in (
         _trained("articulation", settings.reference, BUNDLED / "reference.npz"),
+        _trained("phones", settings.phones, BUNDLED.parents[1] / "dsp" / "phone_network.npz"),
         _trained("speakers", settings.background, BUNDLED / "speakers.npz"),
         _embedder(settings),
     ):

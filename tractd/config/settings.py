@@ -18,7 +18,7 @@ from tractd.text import read_text
 
 TEMPLATE = Path(__file__).with_name("default.toml")
 CONFIG_VARIABLE = "TRACTD_CONFIG_FILE"
-PATH_KEYS = ("background", "reference", "embedder", "state_dir")
+PATH_KEYS = ("background", "reference", "phones", "embedder", "state_dir")
 OFF = "off"  # as the embedder
 
 PublicKey = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]  # 32 bytes in Z85
@@ -38,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     neighbours: Annotated[int, Meta(ge=0)] = 0
     background: str = ""
     reference: str = ""
+    phones: str = ""
     embedder: str = ""
     state_dir: str = ""
     log_names: bool = False

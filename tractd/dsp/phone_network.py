@@ -29,6 +29,7 @@ OUTPUTS = (
 SHAPES = ((2 * INPUTS, WIDTH), *((2 * WIDTH, HIDDEN), (HIDDEN, WIDTH)) * len(DILATIONS), (WIDTH, OUTPUTS))
 
 _STEPS = 256  # to a unit of a layer's input, which is rounded to 16 bits and so reaches ±128
+_LIMIT = np.float32(np.iinfo(np.int16).max)
 _WEIGHT_STARTS = np.cumsum([0, *(inputs * outputs for inputs, outputs in SHAPES)])
 _SHAPES, _DILATIONS = np.array(SHAPES), np.array(DILATIONS)
 
@@ -142,8 +143,7 @@ def _layer(weights: Any, layer: int, count: int, work: Any) -> None:
 
 @inner
 def _rounded(value: np.float32) -> np.int16:
-    limit = np.float32(np.iinfo(np.int16).max)
-    return np.int16(np.int32(np.rint(min(max(value * np.float32(_STEPS), -limit), limit))))
+    return np.int16(np.int32(np.rint(min(max(value * np.float32(_STEPS), -_LIMIT), _LIMIT))))
 
 
 @inner

@@ -10,31 +10,46 @@ from typing import Any
 import numpy as np
 
 from tractd.dsp.jit import inner
-from tractd.dsp.phones import NOISE, SILENCE
+from tractd.dsp.phones import INDEX, NOISE, SILENCE
 from tractd.dsp.voice_activity import SILENT_DB
 
 # The evidence is a leaky sum of the log odds of speech against other sound. Silence adds nothing to it.
 _LEAST_PROBABILITY = 0.03  # added to both, so that no one frame decides
 _VOICING_PROBABILITY = 0.03  # and to speech in a voiced frame, for a drone that the network takes for silence
-_BOUNDS = (-30.0, 15.0)  # a few frames overturn it, however long a sound has lasted
+# A held /f/ or /θ/ is very like steady noise. It counts for more if it stands above the background, and else for less.
+_FLAT_BONUS, _FLAT_PENALTY, _ABOVE_DB, _BACKGROUND_GAIN = 1.0, -0.7, 4.0, 0.03
+_BOUNDS = (-40.0, 15.0)  # a few frames overturn it, however long a sound has lasted
 _RESTING, _LEAK = -2.0, 0.03
 _UNVOICED_EVIDENCE, _UNVOICED_PROBABILITY = 8.0, 0.9  # for speech to begin without a voice
 _GOING_ON_PROBABILITY = 0.5
 _HANGOVER_FRAMES = 4
+# A baby whimpers between its cries. So the recent share of voiced sound that was not speech counts against the next.
+_SUSPICION_GAIN, _SUSPICION_FADE, _SUSPICION_ODDS = 0.05, 0.002, 3.0
 
-STATE = np.dtype([("evidence", float), ("hangover_frames", np.int64)], align=True)
+_F, _TH = INDEX["F"], INDEX["TH"]
+
+STATE = np.dtype(
+    [("evidence", float), ("suspicion", float), ("background_db", float), ("hangover_frames", np.int64)], align=True
+)
 
 
 @inner
 def decide(frame: Any, state: Any) -> None:
     """Set the next frame's `speech`, from its `phones`, `voiced` and `level_db`."""
-    spoken = 0.0
+    above = frame.level_db - SILENT_DB > state.background_db + _ABOVE_DB
+    spoken, other = (
+        (_FLAT_BONUS if above else _FLAT_PENALTY) * (frame.phones[_F] + frame.phones[_TH]),
+        frame.phones[NOISE],
+    )
     for phone in range(SILENCE):
         spoken += frame.phones[phone]
-    odds = (spoken + _LEAST_PROBABILITY + _VOICING_PROBABILITY * frame.voiced) / (
-        frame.phones[NOISE] + _LEAST_PROBABILITY
-    )
-    evidence = state.evidence + math.log(odds) + _LEAK * (_RESTING - state.evidence)
+    state.suspicion = (1 - _SUSPICION_FADE) * state.suspicion + 1e-30  # never subnormal, which is slow
+    for_speech, against = spoken + _LEAST_PROBABILITY, 0.0
+    if frame.voiced:
+        state.suspicion += _SUSPICION_GAIN * (other - state.suspicion)
+        for_speech, against = for_speech + _VOICING_PROBABILITY, _SUSPICION_ODDS * state.suspicion
+    log_odds = math.log(for_speech / (other + _LEAST_PROBABILITY)) - against
+    evidence = state.evidence + log_odds + _LEAK * (_RESTING - state.evidence)
     state.evidence = evidence = min(max(evidence, _BOUNDS[0]), _BOUNDS[1])
 
     if frame.voiced:
@@ -45,3 +60,8 @@ def decide(frame: Any, state: Any) -> None:
         heard = evidence > _UNVOICED_EVIDENCE and spoken > _UNVOICED_PROBABILITY
     state.hangover_frames = _HANGOVER_FRAMES if heard else max(state.hangover_frames - 1, 0)
     frame.speech = state.hangover_frames > 0 and frame.level_db > SILENT_DB
+    if not frame.speech:  # it is kept over SILENT_DB, and falls at once
+        level_db = frame.level_db - SILENT_DB
+        state.background_db = min(
+            level_db + _ABOVE_DB, state.background_db + _BACKGROUND_GAIN * (level_db - state.background_db)
+        )

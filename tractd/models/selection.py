@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 from tractd.errors import TractdError, TractdWarning
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from tractd.models.articulation import Reference
     from tractd.models.speakers import Method, SpeakerSystem
     from tractd.models.speakers.embedder import Embedder
@@ -29,6 +31,8 @@ class ModelSettings(Protocol):
     def reference(self) -> str: ...
     @property
     def embedder_path(self) -> Path | None: ...
+    @property
+    def phones(self) -> str: ...
 
 
 class Models:
@@ -60,3 +64,12 @@ class Models:
         from tractd.models.articulation import load_reference
 
         return load_reference(Path(self._settings.reference) if self._settings.reference else None)
+
+    @cached_property
+    def phone_weights(self) -> "NDArray | None":
+        """For `FrontEnd`, which takes None for the bundled network."""
+        if not self._settings.phones:
+            return None
+        from tractd.models.phone_weights import load_phone_weights
+
+        return load_phone_weights(Path(self._settings.phones))

@@ -11,7 +11,6 @@ from tractd.dsp.phones import PHONES
 from tractd.errors import TractdError
 from tractd.models.articulation import DELAY_FRAMES, STATES, Mapper, motion, tract
 from tractd.models.articulation.adaptation import Voice
-from tractd.models.articulation.synthesis import synthesise
 from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Guess, Person, Turn
 
@@ -196,19 +195,6 @@ def test_a_pause_is_held_then_rests_with_the_lips_closed(reference, speech):
     assert result.measures[states == "rest", 0].max() == 0 and result.measures[last, 0] > 10
     assert result.mouth_open[last] > 0.8 and result.mouth_open[last + 20 :].max() < 0.05
     assert result.visemes[states == "rest", 0].min() > 0.999 and result.visemes[last, 0] < 0.5
-
-
-def test_the_mouth_shuts_on_the_consonants_of_mama_papa(reference):
-    vowel = synthesise(tract.VOWELS["ɑ"], 0.2)
-    spectrum = np.fft.rfft(synthesise(tract.VOWELS["u"], 0.12))
-    murmur = 0.5 * np.fft.irfft(spectrum / (1 + (np.arange(len(spectrum)) / 0.12 / 350) ** 2))
-    closure = np.random.default_rng(0).normal(0, 1e-4, len(murmur))
-    parts = [closure, murmur, vowel, murmur, vowel, closure, vowel, closure, vowel]
-    opening = Mapper(reference).push(frames_of(np.concatenate(parts).astype(np.float32))).mouth_open
-    middles = opening[
-        ((np.cumsum([len(part) for part in parts]) - [len(part) / 2 for part in parts]) / 160).astype(int)
-    ]
-    assert middles[1::2].max() < 0.25 and middles[2::2].min() > 0.7
 
 
 def test_tones_noise_and_zeros_give_finite_output_and_teach_nothing(reference):

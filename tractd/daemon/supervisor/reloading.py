@@ -1,5 +1,7 @@
 """Checks that keep settings which cannot work from reaching the workers."""
 
+from pathlib import Path
+
 from tractd.config.settings import Settings
 from tractd.daemon.supervisor.worker_pool import RESTART_FOR
 from tractd.errors import TractdError
@@ -18,6 +20,10 @@ def check_models(new: Settings, old: Settings) -> None:
 
         stage_model(Models(new), "identifier")
         stage_model(Models(new), "mapper")
+    if new.phones and "phones" in new.changed_from(old):
+        from tractd.models.phone_weights import load_phone_weights
+
+        load_phone_weights(Path(new.phones))
 
 
 def check_reload(new: Settings, old: Settings) -> None:
@@ -26,7 +32,7 @@ def check_reload(new: Settings, old: Settings) -> None:
     if "input" in changed and {new.source, old.source} != {"device"}:
         fixed.append("input")
     if new.source != "device":
-        fixed += [key for key in ("channel", "raw") if key in changed]
+        fixed += [key for key in ("channel", "raw", "phones") if key in changed]
     if fixed:
         raise TractdError(f"{fixed[0]} cannot change while the daemon runs; restart it")
     check_models(new, old)

@@ -22,7 +22,7 @@ RETRY_INPUT_SECONDS = 2.0  # each try is a new process, the only way to a fresh 
 
 STAGES: tuple[wire.Role, ...] = ("mapper", "identifier")
 RESTART_FOR: dict[wire.Role, set[str]] = {
-    "capture": {"input", "channel", "buffer_ms", "embedder"},
+    "capture": {"input", "channel", "buffer_ms", "embedder", "phones"},
     "mapper": {"reference"},
     "identifier": {"background", "method", "neighbours", "embedder"},
 }

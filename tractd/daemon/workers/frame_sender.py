@@ -9,6 +9,7 @@ from tractd.daemon.workers.silence_batching import SilenceBatcher
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, HOP_SAMPLES, Frames
 from tractd.dsp.frontend import FrontEnd
+from tractd.models.selection import Models
 from tractd.protocol import encoding
 
 BATCH_BYTES = 10 * FRAME.itemsize  # the identifier decides no more often, and waking it costs more than its arithmetic
@@ -19,7 +20,8 @@ class FrameSender:
         self.seconds = 0.0  # of this stream, lost ones included
         self._worker, self._stream = worker, worker.assignment.stream
         self._mapper, self._identifier = worker.queue_to("mapper"), worker.queue_to("identifier")
-        self._front_end, self._batcher = FrontEnd(), SilenceBatcher()
+        self._phone_weights = Models(worker.settings).phone_weights
+        self._front_end, self._batcher = FrontEnd(phone_weights=self._phone_weights), SilenceBatcher()
         encoding.features(self._front_end.flush(), self._stream)  # load the machine code now, not at the first frame
         self._origin = 0.0  # the Unix time of the stream's first sample
         self._next_sample = 0
@@ -57,7 +59,8 @@ class FrameSender:
         """After a flush, leave a gap in the frames' numbers, so that later frames keep their true times."""
         self.seconds += seconds
         first_frame = round(self.seconds * FRAMES_PER_SECOND)
-        self._front_end, self._next_sample = FrontEnd(first_frame=first_frame), first_frame * HOP_SAMPLES
+        self._front_end = FrontEnd(first_frame, phone_weights=self._phone_weights)
+        self._next_sample = first_frame * HOP_SAMPLES
         self._worker.state.dropped += round(seconds * FRAMES_PER_SECOND)
 
     def send_end(self) -> None:

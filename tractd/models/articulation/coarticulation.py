@@ -23,13 +23,15 @@ FORMANT_SHARE = 0.4  # of a vowel in running speech; the rest is the table's
 HELD_FRAMES = (15.0, 40.0)
 # For each gap, the probabilities at which completing its constriction begins and is whole. The tip has the most
 # consonants, so it is asked for more.
-CONTACT = np.array([[0.15, 0.55], [0.35, 0.85], [0.15, 0.5]])
+CONTACT = np.array([[0.2, 0.58], [0.38, 0.87], [0.3, 0.75]])
 CONTACT_AHEAD = 0.3  # what the forecast of a constriction counts for
-CONTACT_GAIN = 0.65  # the share of the way to that strength that a completion moves in a frame
+CONTACT_GAIN = 0.6  # the share of the way to that strength that a completion moves in a frame
+FASTEST_CM = 0.55  # that a gap changes in one frame
 CLEAR_CM = np.array([0.2, 0.45, 0.3])  # each gap stays this wide unless a consonant narrows it
 NASAL_FROM, NASAL_BY = 0.1, 0.6
 VELUM_GAIN = 0.6
-TARGET_VARIANCE = 0.2  # of a real articulator about a target of weight 1
+TARGET_VARIANCE = 0.15  # of a real articulator about a target of weight 1
+PRIOR_WEIGHT = 0.05
 VARIANCE_GAIN = 0.5
 
 _PARAMS, _PHONES, _LEAST_SHARE = len(tract.PARAMS), len(PHONES), 1e-3
@@ -43,6 +45,7 @@ STATE = np.dtype(
         ("path", float, _PARAMS),  # the shape, before constrictions are completed
         ("strength", float, len(NARROWING)),  # of each gap's completion, from 0 to 1
         ("width_cm", float, len(NARROWING)),  # at which that aims
+        ("gap_cm", float, len(NARROWING)),  # as last published
         ("now", float, _PHONES),  # the rest is scratch: each gesture's probability,
         ("ahead", float, _PHONES),
         ("weight", float, _PARAMS),  # and sums over the components
@@ -99,7 +102,7 @@ def pause(state: Any, output: Any) -> None:
     for p in range(_PARAMS):
         state.path[p] = output.mean[p]
     for gap in range(len(NARROWING)):
-        state.strength[gap] = 0.0
+        state.strength[gap], state.gap_cm[gap] = 0.0, tract.gap_cm(output.mean, gap)
 
 
 @inner
@@ -122,11 +125,14 @@ def _pull(vowel: Any, formant_share: float, state: Any, output: Any) -> None:
                 spread[p] += share * (WEIGHTS[m, p] * miss * miss + TARGET_VARIANCE)
     for p in range(_PARAMS):
         miss, formant_weight = vowel.mean[p] - shape[p], by_formants * gestures.VOWEL_WEIGHT
-        total = weight[p] + formant_weight
-        shape[p] += (pull[p] + formant_weight * miss) / (total + INERTIA)
-        scatter = spread[p] + formant_weight * (miss * miss + vowel.variance[p])
-        variance = (scatter + gestures.FREE * tract.SPEECH_VARIANCE[p]) / (total + gestures.FREE)
-        output.variance[p] += VARIANCE_GAIN * (min(variance, 2 * tract.SPEECH_VARIANCE[p]) - output.variance[p])
+        weight[p] += formant_weight
+        pull[p] += formant_weight * miss
+        spread[p] += formant_weight * (miss * miss + vowel.variance[p])
+        shape[p] += pull[p] / (weight[p] + INERTIA)
+        # The law of total variance, beside a weak prior of all speech for a parameter that nothing pulls.
+        scatter = spread[p] - pull[p] ** 2 / (weight[p] + 1e-9) + PRIOR_WEIGHT * tract.SPEECH_VARIANCE[p]
+        variance = min(scatter / (weight[p] + PRIOR_WEIGHT), tract.SPEECH_VARIANCE[p])
+        output.variance[p] += VARIANCE_GAIN * (variance - output.variance[p])
 
 
 @inner
@@ -143,7 +149,9 @@ def _complete(gap: int, state: Any, shape: NDArray) -> None:
     state.width_cm[gap] += min(2 * probability, 1.0) * (width_cm / probability - state.width_cm[gap])
     free_cm = tract.gap_cm(shape, gap)
     clear_cm = max(free_cm, CLEAR_CM[gap])
-    step_cm = free_cm - clear_cm + state.strength[gap] * (clear_cm - state.width_cm[gap])
+    wanted_cm, last_cm = clear_cm + state.strength[gap] * (state.width_cm[gap] - clear_cm), state.gap_cm[gap]
+    state.gap_cm[gap] = min(max(wanted_cm, last_cm - FASTEST_CM), last_cm + FASTEST_CM)
+    step_cm = free_cm - state.gap_cm[gap]
     for p in range(_PARAMS):
         shape[p] += step_cm * NARROWING[gap, p]
 

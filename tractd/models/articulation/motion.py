@@ -72,6 +72,7 @@ def new_state(reference: Reference) -> NDArray[Any]:
         shape["mean"][:, :outputs], shape["variance"][:, :outputs] = mean + NEGLIGIBLE, variance
     if reference.projection is None:
         states["coarticulation"]["path"] = reference.rest
+        states["coarticulation"]["gap_cm"] = tract.GAP_MEAN + reference.rest @ tract.GAP_BASIS
     else:
         states["projection"][..., : reference.gmr.inputs] = reference.projection
     return states

@@ -18,17 +18,32 @@ CEPSTRA = 6
 FAST_GAIN, SLOW_GAIN = 0.3, 0.1  # of two running means of the cepstrum
 STILL_DISTANCE = 10.0  # they stay this close in a held hiss, and seldom do for long in running speech
 HELD_FRAMES = (8.0, 22.0)  # of stillness, over which the average takes over
+SHARPNESS = 4
 MEMORY_FRAMES = 30.0  # so that a slow slide from /s/ to /ʃ/ is still followed
 # A sharp F2 multiplies the odds of a nasal or an obstruent by the first, and those of /l/, which is then very like
 # "oh", by the second.
-CLEAR_F2_ODDS, CLEAR_L_ODDS = 0.05, 0.25
+CLEAR_F2_ODDS, CLEAR_L_ODDS = 0.15, 0.5
+# A murmur says little of where the mouth is closed, and these are far more often held than their neighbours.
+HELD_ODDS = {"M": 2.0, "NG": 0.3, "F": 1.5, "DH": 0.3}
 
 _PHONES = len(PHONES)
 _CLEAR_ODDS = np.where(np.isin(PHONES, CONSONANTS) & ~np.isin(PHONES, ("R", "W", "Y", "HH")), CLEAR_F2_ODDS, 1.0)
 _CLEAR_ODDS[INDEX["L"]] = CLEAR_L_ODDS
+_HELD_ODDS = np.array([HELD_ODDS.get(phone, 1.0) for phone in PHONES])
+_KINDS = np.where(BY_FORMANTS, 0, np.arange(_PHONES))  # each phone's, named by its first
+for _alike in ("M N NG", "S Z", "SH ZH", "F V TH DH", "R ER"):
+    _KINDS[[INDEX[phone] for phone in _alike.split()]] = INDEX[_alike.split()[0]]
 
 STATE = np.dtype(
-    [("fast", float, CEPSTRA), ("slow", float, CEPSTRA), ("still_frames", float), ("average", float, _PHONES)],
+    [
+        ("fast", float, CEPSTRA),
+        ("slow", float, CEPSTRA),
+        ("still_frames", float),
+        ("average", float, _PHONES),
+        ("totals", float, _PHONES),  # the rest is scratch
+        ("powers", float, _PHONES),
+        ("sharpened", float, _PHONES),
+    ],
     align=True,
 )
 
@@ -38,26 +53,31 @@ def steady(frame: Any, blur: float, state: Any, now: Floats, ahead: Floats) -> N
     """Change the gestures' probabilities (PHONES,) for a frame of speech, whose F2 is blurred from 0 to 1."""
     _follow_spectrum(frame, state)
     average, gain = state.average, 1 / min(state.still_frames + 1, MEMORY_FRAMES)
-    vowel = total = 1e-30
     for m in range(SILENCE):
-        odds = _CLEAR_ODDS[m] + (1 - _CLEAR_ODDS[m]) * blur
-        average[m] += gain * (odds * now[m] + 1e-30 - average[m])
-        vowel += average[m] if BY_FORMANTS[m] else 0.0
+        odds = _HELD_ODDS[m] * (_CLEAR_ODDS[m] + (1 - _CLEAR_ODDS[m]) * blur)
+        average[m] += gain * (odds * now[m] + 1e-9 - average[m])
     held = ramp(state.still_frames, HELD_FRAMES)
-    if not held:
-        return
-    for m in range(SILENCE):
-        total += _sharpened(m, vowel, average)
-    for m in range(_PHONES):
-        share = _sharpened(m, vowel, average) / total if m < SILENCE else 0.0
-        now[m] += held * (share - now[m])
-        ahead[m] += held * (share - ahead[m])
+    if held:
+        _sharpen(state)
+        for m in range(_PHONES):
+            now[m] += held * (state.sharpened[m] - now[m])
+            ahead[m] += held * (state.sharpened[m] - ahead[m])
 
 
 @inner
-def _sharpened(m: int, vowel: float, average: Floats) -> float:
-    """A probability to the fourth power. The vowels stand together, since formants will choose among them."""
-    return average[m] * (vowel if BY_FORMANTS[m] else average[m]) ** 3
+def _sharpen(state: Any) -> None:
+    """Favour the likeliest kind of sound, and the likeliest phone of that kind, by raising each to a power."""
+    totals, powers = state.totals, state.powers
+    for kind in range(SILENCE):
+        totals[kind] = powers[kind] = 0.0
+    for m in range(SILENCE):
+        totals[_KINDS[m]] += state.average[m]
+        powers[_KINDS[m]] += state.average[m] ** SHARPNESS
+    whole = 0.0
+    for kind in range(SILENCE):
+        whole += totals[kind] ** SHARPNESS
+    for m in range(SILENCE):
+        state.sharpened[m] = totals[_KINDS[m]] ** SHARPNESS / whole * state.average[m] ** SHARPNESS / powers[_KINDS[m]]
 
 
 @inner

@@ -1,0 +1,122 @@
+"""Synthetic held phones. Corpora have few longer than a fifth of a second, and learners hold them for three.
+
+There are three ways to make one, so that the network cannot learn the marks of any one of them.
+"""
+
+import numpy as np
+from scipy import linalg, signal
+
+from tractd.dsp.frames import RATE
+from tractd.dsp.spectrum import PRE_EMPHASIS
+from tractd.models.mixture import Floats
+
+# For each phone that can be held, the frequency in Hz below which its source is the voice and above which it is noise.
+VOICED_BELOW_HZ = {
+    **dict.fromkeys(("S", "SH", "F", "TH"), 0),
+    **dict.fromkeys(("Z", "ZH", "V", "DH"), 900),
+    **dict.fromkeys(("M", "N", "NG", "L", "R", "ER"), 4500),
+    **dict.fromkeys(("IY", "IH", "EY", "EH", "AE", "AA", "AH", "AO", "OW", "UH", "UW"), 4500),
+}
+# F1 to F3 of men, rounded from Peterson and Barney (1952); those of EY and OW from Hillenbrand and others (1995).
+FORMANTS_HZ = {
+    "IY": (270, 2290, 3010),
+    "IH": (390, 1990, 2550),
+    "EY": (440, 2090, 2690),
+    "EH": (530, 1840, 2480),
+    "AE": (660, 1720, 2410),
+    "AA": (730, 1090, 2440),
+    "AH": (640, 1190, 2390),
+    "AO": (570, 840, 2410),
+    "OW": (470, 910, 2460),
+    "UH": (440, 1020, 2240),
+    "UW": (300, 870, 2240),
+    "ER": (490, 1350, 1690),
+}
+ORDER = 22  # poles enough for a nasal's spectrum, and too few to follow single harmonics
+PITCH_HZ = (85, 260)  # before the change of speed that makes some voices children's
+JITTER, DRIFT = 0.006, 0.04  # of the pitch, from one period to the next and over a third of a second
+SHIMMER_DB = 1.5  # the level's drift
+GRAIN, SEARCH = 160, 110  # samples: half of each piece of a stretched phone, and how far it may shift to fit
+
+
+def wander(count: int, knots_per_second: float, rng: np.random.Generator) -> Floats:
+    """A slow random curve (count,) of about unit size."""
+    knots = rng.standard_normal(int(count / RATE * knots_per_second) + 2)
+    return np.interp(np.arange(count) * (knots_per_second / RATE), np.arange(len(knots)), knots)
+
+
+def pulses(pitch_hz: Floats) -> Floats:
+    """A pulse train of unit power that follows the pitch (samples,), each pulse shared between two samples."""
+    cycles = np.cumsum(pitch_hz) / RATE
+    places = np.flatnonzero(np.diff(np.floor(cycles)))
+    late = (np.ceil(cycles[places]) - cycles[places]) * RATE / pitch_hz[places]
+    train = np.zeros(len(pitch_hz))
+    train[places], train[places + 1] = 1 - late, late
+    return (train - train.mean()) / max(train.std(), 1e-9)
+
+
+def hold(token: Floats, phone: str, count: int, rng: np.random.Generator) -> Floats:
+    """`count` samples of a phone, at the level of its `token`, which is the middle of a real one."""
+    way = rng.random()
+    if way < 0.6:
+        held = stretched(token, count, VOICED_BELOW_HZ[phone] > 0, rng)
+    elif way < 0.8 or phone not in FORMANTS_HZ:
+        held = _predicted(token, count, VOICED_BELOW_HZ[phone], rng)
+    else:
+        held = _from_formants(FORMANTS_HZ[phone], count, rng)
+    held = signal.lfilter(*signal.butter(2, 70, "highpass", fs=RATE), held)
+    held *= 10 ** (rng.uniform(0, SHIMMER_DB) * wander(count, 4, rng) / 20)
+    return (held * token.std() / max(held.std(), 1e-12)).astype(np.float32)
+
+
+def stretched(token: Floats, count: int, voiced: bool, rng: np.random.Generator) -> Floats:
+    """Pieces of the token overlapped. A voice's are shifted to continue its periods, as in WSOLA."""
+    last, pieces = len(token) - 2 * GRAIN, count // GRAIN + 2
+    window = np.hanning(2 * GRAIN + 1)[:-1]
+    if voiced:
+        aims = last * (0.5 + rng.uniform(0, 0.3) * wander(pieces * GRAIN, 3, rng)[::GRAIN]).clip(0, 1)
+        norms = np.sqrt(np.convolve(token**2, np.ones(GRAIN), "valid") + 1e-20)
+        starts = [last // 2]
+        for aim in aims[1:].astype(int):
+            first, end = max(aim - SEARCH, 0), min(aim + SEARCH, last)
+            likeness = np.correlate(token[first : end + GRAIN - 1], token[starts[-1] + GRAIN :][:GRAIN])
+            starts.append(first + int(np.argmax(likeness / norms[first:end])))
+        gains = window
+    else:
+        starts, gains = list(rng.integers(last, size=pieces)), rng.choice([-1, 1], (pieces, 1)) * np.sqrt(window)
+    grains = token[np.add.outer(starts, np.arange(2 * GRAIN))] * gains
+    return (grains[1:, :GRAIN] + grains[:-1, GRAIN:]).ravel()[:count]
+
+
+def _voice(count: int, pitch_hz: float, rng: np.random.Generator) -> Floats:
+    unsteadiness = rng.uniform(0, 1.5) * (DRIFT * wander(count, 3, rng) + JITTER * wander(count, 150, rng))
+    return pulses(pitch_hz * np.exp(unsteadiness)) + rng.uniform(0, 0.45) ** 2 * rng.standard_normal(count)
+
+
+def _predicted(token: Floats, count: int, voiced_below_hz: float, rng: np.random.Generator) -> Floats:
+    """A new source through the token's spectrum, by linear prediction."""
+    windowed = signal.lfilter([1, -PRE_EMPHASIS], 1, token) * np.hanning(len(token))
+    lags = signal.correlate(windowed, windowed)[len(token) - 1 :][: ORDER + 1]
+    lags[0] = lags[0] * (1 + 1e-6) + 1e-20
+    poles = np.append(1, -linalg.solve_toeplitz(lags[:-1], lags[1:]))
+    source = rng.standard_normal(count)
+    if voiced_below_hz:
+        edge_hz, voice = voiced_below_hz * rng.uniform(0.6, 1.6), _voice(count, rng.uniform(*PITCH_HZ), rng)
+        source = signal.lfilter(*signal.butter(2, edge_hz, "highpass", fs=RATE), source)
+        source += signal.lfilter(*signal.butter(2, edge_hz, fs=RATE), voice)
+    return signal.lfilter([1], np.convolve(poles, [1, -PRE_EMPHASIS]), source)
+
+
+def _from_formants(lowest_hz: tuple[int, ...], count: int, rng: np.random.Generator) -> Floats:
+    """A cascade of resonators, for a voice from a man's to a child's."""
+    size = rng.uniform(0.95, 1.3)
+    formants_hz = size * np.array([*lowest_hz, 3500, 4500, 5500, 6500, 7500]) * rng.lognormal(0, 0.06, 8)
+    if lowest_hz == FORMANTS_HZ["UW"]:  # it is further forward in many accents, and so is [y]
+        formants_hz[1] *= rng.uniform(0.9, 2)
+    samples = _voice(count, 115 * size**3.3 * rng.lognormal(0, 0.17), rng)
+    for corner_hz in (80, np.exp(rng.uniform(np.log(500), np.log(20_000)))):  # the second softens the voice
+        samples = signal.lfilter([1], [1, -np.exp(-2 * np.pi * corner_hz / RATE)], samples)
+    for n, hz in enumerate(formants_hz[formants_hz < 7700]):
+        pole = np.exp((2j * hz - (60 + 35 * n) * rng.lognormal(0, 0.3)) * np.pi / RATE)
+        samples = signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], samples)
+    return samples
