@@ -82,7 +82,7 @@ def running_speech(talkers, conditions):
 
 
 def movement(talkers):
-    """Against the table's own path through the labelled phones, which shows lag and noise but not the table's errors."""
+    """Against the table's own path through the labelled phones, which shows lag and noise, not the table's errors."""
     found, true, std = [], [], []
     for samples, intervals in talkers:
         frames, result = analysed(samples)

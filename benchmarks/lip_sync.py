@@ -101,5 +101,9 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         noises = [read_mono(path, 3600) for path in audio_files(Path(sys.argv[2]))]
         chosen = np.linspace(0, len(noises) - 1, len(paths)).astype(int)
-        accuracy(f"noise at {NOISE_DB} dB", paths, list(map(with_noise, recordings, (noises[n] for n in chosen))))
+        accuracy(
+            f"noise at {NOISE_DB} dB",
+            paths,
+            list(map(with_noise, recordings, (noises[n] for n in chosen), strict=False)),
+        )
     speed(recordings)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import msgspec
 import zmq
@@ -39,7 +39,7 @@ class Gap(NamedTuple):
     frames: int | None  # None when capture restarted, which begins a new stream
 
 
-Event: TypeAlias = AnyMessage | Attached | Detached | Gap
+type Event = AnyMessage | Attached | Detached | Gap
 
 
 class Client:

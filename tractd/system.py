@@ -97,7 +97,7 @@ def is_listening(path: Path) -> bool:
         probe.settimeout(1)
         try:
             probe.connect(str(path))
-        except (BlockingIOError, TimeoutError):  # its backlog is full
+        except BlockingIOError, TimeoutError:  # its backlog is full
             return True
         except OSError:
             return False

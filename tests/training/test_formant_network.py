@@ -38,7 +38,7 @@ def test_gradients_agree_with_differences():
     steps = [1e-7 * direction for direction in random_layers(rng)]
     expected = loss([layer + step for layer, step in zip(layers, steps, strict=True)]) - loss(layers)
     slopes = gradients(layers, cues, lambda outputs: error_slopes(outputs, targets))
-    assert sum(map(np.vdot, slopes, steps)) == pytest.approx(expected, rel=1e-3)
+    assert sum(map(np.vdot, slopes, steps, strict=False)) == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_short_training_already_tells_front_vowels_from_back(tmp_path):

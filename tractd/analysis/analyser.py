@@ -94,7 +94,7 @@ class Analyser:
         self.mouths = cache(lambda: loading.people(store, stage_model(self.models, "mapper")))
         self._frozen: EnrolledVoices | None = None
 
-    def frozen_at(self, people: Mapping[str, Person] | None) -> "Analyser":
+    def frozen_at(self, people: Mapping[str, Person] | None) -> Analyser:
         """An analyser for the second pass, given the outcome of `first_pass`."""
         second = copy.copy(self)
         second._frozen = None if people is None else self._enrolled_voices(people)

@@ -5,12 +5,12 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import starmap
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def in_parallel(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[Result]:
+def in_parallel[Result](
+    function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int
+) -> Iterator[Result]:
     """The result of each task's arguments, in order. `jobs` is -1 for one a core. This process shows warnings."""
     if jobs == 1:
         yield from starmap(function, tasks)
@@ -25,6 +25,8 @@ def in_parallel(function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]
         yield result
 
 
-def _with_warnings(function: Callable[..., Result], task: tuple[Any, ...]) -> tuple[Result, list[Warning | str]]:
+def _with_warnings[Result](
+    function: Callable[..., Result], task: tuple[Any, ...]
+) -> tuple[Result, list[Warning | str]]:
     with warnings.catch_warnings(record=True) as notes:
         return function(*task), [note.message for note in notes]

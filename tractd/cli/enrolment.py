@@ -64,7 +64,7 @@ def enroll(
         _report(_enrol(enroller, name, [_record_enrolment(settings)], force), as_json)
 
 
-def _enrol(enroller: "Enroller", name: str, sounds: Iterable["AudioRecording"], force: bool) -> "Enrolled":
+def _enrol(enroller: Enroller, name: str, sounds: Iterable[AudioRecording], force: bool) -> Enrolled:
     from tractd.profiles.enrolment import VoiceMismatchError
 
     try:
@@ -73,7 +73,7 @@ def _enrol(enroller: "Enroller", name: str, sounds: Iterable["AudioRecording"], 
         raise TractdError(f"{error}, or give --force to store it all the same") from error
 
 
-def _read_all(enroller: "Enroller", paths: list[Path], failures: Failures | None = None) -> Iterator["AudioRecording"]:
+def _read_all(enroller: Enroller, paths: list[Path], failures: Failures | None = None) -> Iterator[AudioRecording]:
     """One at a time. A file that cannot be read is an error, or with `failures` is reported and passed over."""
     from tractd.profiles.enrolment import check_total_length
 
@@ -87,7 +87,7 @@ def _read_all(enroller: "Enroller", paths: list[Path], failures: Failures | None
             failures.add(error)
 
 
-def _enrol_folders(enroller: "Enroller", folder: Path, force: bool, as_json: bool) -> None:
+def _enrol_folders(enroller: Enroller, folder: Path, force: bool, as_json: bool) -> None:
     from tractd.dsp.audiofile import audio_files
 
     candidates = [path for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith(".")]
@@ -102,7 +102,7 @@ def _enrol_folders(enroller: "Enroller", folder: Path, force: bool, as_json: boo
                 failures.add(error if repr(name) in str(error) else f"{name}: {error}")
 
 
-def _record_enrolment(settings: "Settings") -> "AudioRecording":
+def _record_enrolment(settings: Settings) -> AudioRecording:
     from tractd.daemon.inputs.live_recording import ENROLMENT_SPEECH_SECONDS, RecordingProgress, record_enrolment
 
     shown = -1
@@ -118,7 +118,7 @@ def _record_enrolment(settings: "Settings") -> "AudioRecording":
     return record_enrolment(settings, watch)
 
 
-def _report(enrolled: "Enrolled", as_json: bool) -> None:
+def _report(enrolled: Enrolled, as_json: bool) -> None:
     if as_json:
         terminal.print_json(enrolled._asdict())
         return
@@ -171,7 +171,7 @@ def calibrate(
         print(f"Calibrated {name} from {len(answers)} of {len(prompts)} prompts.")
 
 
-def _person(name: str, enroller: "Enroller") -> tuple[str, str | None]:
+def _person(name: str, enroller: Enroller) -> tuple[str, str | None]:
     """The name as the store spells it, and its token if the store has it."""
     from tractd.names import resolve_name
 
@@ -185,8 +185,8 @@ def _person(name: str, enroller: "Enroller") -> tuple[str, str | None]:
 
 
 def _read_answers(
-    enroller: "Enroller", paths: list[Path], keys: list[str], skip: list[str], failures: Failures
-) -> dict[str, "Recording"]:
+    enroller: Enroller, paths: list[Path], keys: list[str], skip: list[str], failures: Failures
+) -> dict[str, Recording]:
 
     spellings = {key.casefold(): key for key in keys} | {key: key for key in keys}
     answers: dict[str, Recording] = {}
@@ -202,7 +202,7 @@ def _read_answers(
     return answers
 
 
-def _record_answers(enroller: "Enroller", prompts: dict[str, str], failures: Failures) -> dict[str, "Recording"]:
+def _record_answers(enroller: Enroller, prompts: dict[str, str], failures: Failures) -> dict[str, Recording]:
     """If the microphone is lost, the answers so far are kept."""
     from tractd.daemon.inputs import InputLostError
     from tractd.daemon.inputs.live_recording import record_answer

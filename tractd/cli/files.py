@@ -156,7 +156,7 @@ def recordings(arguments: Sequence[str]) -> list[str]:
     return found
 
 
-def _in_own_order(sources: Sequence[str], progress: "Progress") -> Iterator[str]:
+def _in_own_order(sources: Sequence[str], progress: Progress) -> Iterator[str]:
     """So that the order in which they were given makes no difference."""
     for done, source in enumerate(sorted(sources, key=lambda source: Path(source).parts[::-1])):
         progress("adapting", done, len(sources))

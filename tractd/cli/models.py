@@ -63,7 +63,7 @@ def _trained(model: str, chosen: str, bundled: Path) -> Listed:
     return Listed(model, "chosen" if Path(chosen).is_file() else "missing", Path(chosen))
 
 
-def _embedder(settings: "Settings") -> Listed:
+def _embedder(settings: Settings) -> Listed:
     path = settings.embedder_path
     if path is None:
         return Listed("embedder", "absent" if settings.lacks_embedder else "off", None)
@@ -113,7 +113,7 @@ def remove() -> None:
         terminal.complain("the embedder has not been downloaded, so there is nothing to remove")
 
 
-def offer_embedder(settings: "Settings") -> None:
+def offer_embedder(settings: Settings) -> None:
     """Ask a person at a terminal whether to download it. A failed download is reported, and is no failure."""
     from tractd.config.downloads import EMBEDDER_OFFER
 

@@ -64,7 +64,7 @@ def judge(
                 failures.add(error)
 
 
-def _report(file: str, tries: Iterator["Try"], target: "Target", learner: "Learner", as_json: bool) -> None:
+def _report(file: str, tries: Iterator[Try], target: Target, learner: Learner, as_json: bool) -> None:
     judged = others = 0
     for attempt in tries:
         if learner.is_someone_else(attempt):
@@ -82,7 +82,7 @@ def _report(file: str, tries: Iterator["Try"], target: "Target", learner: "Learn
         terminal.complain(f"{file} holds no speech")
 
 
-def _judged(attempt: "Try", target: "Target", learner: "Learner") -> dict[str, Any]:
+def _judged(attempt: Try, target: Target, learner: Learner) -> dict[str, Any]:
     from msgspec import structs
 
     from tractd.practice.judge import judge

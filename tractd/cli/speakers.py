@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 app = terminal.group()
 
 
-def _commit(change: "Change") -> None:
+def _commit(change: Change) -> None:
     from tractd.config.settings import load_settings
     from tractd.profiles.commit import commit
 

@@ -52,7 +52,7 @@ def explain_first_start() -> None:
         say("tractd: compiling the signal processing for this machine; only the first start takes these seconds")
 
 
-def subscribe(topics: Sequence[str], endpoint: str | None, server_key: str | None, key_file: Path | None) -> "Client":
+def subscribe(topics: Sequence[str], endpoint: str | None, server_key: str | None, key_file: Path | None) -> Client:
     from tractd.client import Client
     from tractd.config.settings import load_settings
     from tractd.config.sockets import DaemonSockets
@@ -64,7 +64,7 @@ def subscribe(topics: Sequence[str], endpoint: str | None, server_key: str | Non
 
 
 @contextmanager
-def progress_bars(show: bool = True, piped_lines: bool = False) -> Iterator["Progress"]:
+def progress_bars(show: bool = True, piped_lines: bool = False) -> Iterator[Progress]:
     """A bar for each step on a terminal. Elsewhere nothing, or with `piped_lines` a line as each step begins."""
     steps: dict[str, Any] = {}
     if not (show and sys.stderr.isatty()):
@@ -105,7 +105,7 @@ class Failures:
         self._any = True
         complain(str(problem))
 
-    def __enter__(self) -> "Failures":
+    def __enter__(self) -> Failures:
         return self
 
     def __exit__(self, kind: type | None, *_: object) -> None:

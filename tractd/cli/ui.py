@@ -39,9 +39,7 @@ def ui(
     show_page(settings, port, not no_browser, run_flags)
 
 
-def show_page(
-    settings: "Settings", port: int = 0, browser: bool = True, run_flags: Sequence[str] | None = None
-) -> None:
+def show_page(settings: Settings, port: int = 0, browser: bool = True, run_flags: Sequence[str] | None = None) -> None:
     """Print the page's address, and serve it until Ctrl-C or SIGTERM."""
     import asyncio
 

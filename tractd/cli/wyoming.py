@@ -89,7 +89,7 @@ def enroll(
     print(f"Enrolled {enrolled.name} from {enrolled.speech_seconds:.1f} s of speech.")
 
 
-async def _collect(settings: "Settings", name: str, force: bool) -> list["AudioRecording"]:
+async def _collect(settings: Settings, name: str, force: bool) -> list[AudioRecording]:
     import asyncio
 
     from tractd.bridges.wyoming.enrolment import heard_commands

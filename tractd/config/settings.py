@@ -43,7 +43,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     state_dir: str = ""
     log_names: bool = False
 
-    def changed_from(self, old: "Settings") -> set[str]:
+    def changed_from(self, old: Settings) -> set[str]:
         return {key for key in self.__struct_fields__ if getattr(self, key) != getattr(old, key)}
 
     @property

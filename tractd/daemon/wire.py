@@ -1,6 +1,6 @@
 """The messages between the daemon's own processes. None is public, and any release may change them."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import Struct
 
@@ -9,7 +9,7 @@ from tractd.models.contracts import Guess, Turn
 from tractd.profiles.store_requests import Learn, SaveStatistics
 from tractd.protocol.messages import InputState
 
-Role: TypeAlias = Literal["capture", "mapper", "identifier"]
+type Role = Literal["capture", "mapper", "identifier"]
 
 ASSIGNMENT_VARIABLE = "_TRACTD_ASSIGNMENT"  # not an argument, which every user could read
 FROZEN_SECONDS = 3.0  # a worker that has not reported for this long is killed
@@ -63,7 +63,7 @@ class Apply(_Compact):
     settings: Settings
 
 
-StageMessage: TypeAlias = Block | Decisions | Refresh | Apply
+type StageMessage = Block | Decisions | Refresh | Apply
 
 
 class Heartbeat(Struct, tag=True):
@@ -82,4 +82,4 @@ class Heartbeat(Struct, tag=True):
     input_ended: bool = False
 
 
-Report: TypeAlias = Heartbeat | Learn | SaveStatistics
+type Report = Heartbeat | Learn | SaveStatistics

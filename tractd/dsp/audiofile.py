@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +91,7 @@ class AudioFile:
     def _warn_of_damage(self, seconds: float) -> None:
         _warn(f"{self.path} is damaged at {seconds:.1f} s; some sound is lost, and later times may be early")
 
-    def _decoder(self, part: containers.Part, start_seconds: float = 0.0) -> "Decoder":
+    def _decoder(self, part: containers.Part, start_seconds: float = 0.0) -> Decoder:
         from tractd.dsp.decoder import Decoder
 
         return Decoder(self._file, part, self.path.suffix, start_seconds if len(self._parts) == 1 else 0.0)
@@ -144,7 +144,7 @@ class Samples(NamedTuple):
         return (self.values[start : start + step] for start in range(first, len(self.values), step))
 
 
-Sound: TypeAlias = str | os.PathLike[str] | Samples
+type Sound = str | os.PathLike[str] | Samples
 
 
 def mono_blocks(

@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections.abc import Iterator
 from itertools import chain, groupby
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -29,7 +29,7 @@ av.logging.set_skip_repeated(False)
 av.logging.set_level(max(av.logging.WARNING, av.logging.get_level() or 0))
 logging.getLogger("libav").addHandler(logging.NullHandler())  # or what is not captured would be printed
 
-Log: TypeAlias = list[tuple[int, str, str]]  # level, source and message
+type Log = list[tuple[int, str, str]]  # level, source and message
 
 
 class Undecodable(Exception):

@@ -1,6 +1,6 @@
 """The frame: what the front end knows about 25 ms of sound, and all that the models see."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ FRAME = np.dtype(
     align=True,
 )
 
-Frames: TypeAlias = NDArray[Any]  # (frames,) of dtype FRAME
+type Frames = NDArray[Any]  # (frames,) of dtype FRAME
 
 
 def centre_seconds(index: Any) -> Any:

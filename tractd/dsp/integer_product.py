@@ -34,7 +34,7 @@ def multiply(rows: NDArray, count: int, packed: NDArray, shape: tuple[int, int],
     inputs, outputs = shape
     for column in range(0, outputs, TILE_COLUMNS):
         for row in range(0, count, TILE_ROWS):
-            _tile(rows[row:], packed[column * inputs :], inputs // 2, sums[row:], column)
+            _tile(rows[row:], packed[column * inputs :], inputs // 2, sums[row:], column)  # type: ignore[call-arg]
 
 
 def _lanes(numbers: Any) -> Any:

@@ -33,5 +33,5 @@ def is_analysis_of(path: Path, source: str) -> bool:
         first = file.readline(10_000)
     try:
         return Path(msgspec.json.decode(first, type=Features).stream).samefile(source)
-    except (msgspec.DecodeError, ValueError, OSError):
+    except msgspec.DecodeError, ValueError, OSError:
         return False

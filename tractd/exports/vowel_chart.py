@@ -35,7 +35,7 @@ _COLOURS = (
     "#cc3355",
     "#555555",
 )  # safe for the colour-blind
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,
     "font.size": 9,
     "pdf.fonttype": 42,
@@ -64,7 +64,9 @@ def chart(speaker: str, vowels: SpeakerVowels) -> Figure:
     axes = figure.subplots()
     for (vowel, hz), colour in zip(shown.items(), _colours(list(shown.values())), strict=True):
         opacity = np.clip(10 / count**0.5, 0.08, 0.5)
-        axes.scatter(*hz.T, s=5, color=colour, alpha=opacity, linewidths=0, rasterized=count > _VECTOR_POINTS)
+        axes.scatter(
+            hz[:, 0], hz[:, 1], s=5, color=colour, alpha=opacity, linewidths=0, rasterized=count > _VECTOR_POINTS
+        )
         _draw_vowel(axes, vowel, hz, colour)
     axes.set(xscale="log", yscale="log", xlabel="F2 (Hz)", ylabel="F1 (Hz)")
     axes.set_title(f"{speaker}  (n = {count})", loc="left")

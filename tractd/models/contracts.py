@@ -1,13 +1,13 @@
 """The types that the identifier and the mapper exchange with each other and with their callers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:  # the supervisor passes these types around, and starts sooner without numpy
     from numpy.typing import NDArray
 
-Arrays: TypeAlias = dict[str, "NDArray[Any]"]  # plain numeric arrays, stored and sent without pickle
-Progress: TypeAlias = Callable[[str, int, int], None]  # (step, done, total)
+type Arrays = dict[str, "NDArray[Any]"]  # plain numeric arrays, stored and sent without pickle
+type Progress = Callable[[str, int, int], None]  # (step, done, total)
 
 
 class Person(NamedTuple):
@@ -42,8 +42,6 @@ class Turn(NamedTuple):
 
 class Learner(Protocol):
     """A stage that keeps a model for each person."""
-
-    adapt: bool  # whether it learns from what it hears; may change between blocks
 
     def set_people(self, people: Mapping[str, Person | None]) -> None:
         """Add or replace these people, and remove those given as None. Others stay as they are."""

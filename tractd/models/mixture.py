@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tractd.errors import TractdError
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
+type Floats = NDArray[np.floating[Any]]
 
 CHUNK_ROWS = 1024  # a chunk's responsibilities stay in the processor's cache
 K_MEANS_ROWS = 40_000  # a start needs only a sample
@@ -155,9 +155,6 @@ class FullMixture(Mixture):
         return cls(counts / counts.sum(), means, scatter + ridge * np.eye(means.shape[1]))
 
 
-M = TypeVar("M", bound=Mixture)
-
-
 def k_means(rows: Floats, clusters: int, rng: np.random.Generator, steps: int = 10) -> tuple[NDArray[np.intp], float]:
     """Lloyd's algorithm from k-means++ seeds: each row's cluster (rows,), and the squared distance left over."""
     norms = np.einsum("nd,nd->n", rows, rows)
@@ -176,7 +173,7 @@ def k_means(rows: Floats, clusters: int, rng: np.random.Generator, steps: int = 
     return labels, float(((rows - centres[labels]) ** 2).sum())
 
 
-def start(
+def start[M: Mixture](
     kind: type[M], rows: Floats, components: int, rng: np.random.Generator, ridge: float | Floats, tries: int = 1
 ) -> M:
     """A mixture with one Gaussian for each cluster of the best of some k-means runs."""
@@ -191,7 +188,7 @@ def start(
     return kind.from_sums(Sums(counts, first, second, np.nan), ridge)
 
 
-def em_steps(mixture: M, rows: Floats, ridge: float | Floats) -> Iterator[tuple[M, float]]:
+def em_steps[M: Mixture](mixture: M, rows: Floats, ridge: float | Floats) -> Iterator[tuple[M, float]]:
     """Endless EM: each step's new mixture, and the mean log-likelihood of the rows under the one before."""
     while True:
         sums = mixture.sums(rows)
@@ -199,7 +196,7 @@ def em_steps(mixture: M, rows: Floats, ridge: float | Floats) -> Iterator[tuple[
         yield mixture, sums.log_likelihood / len(rows)
 
 
-def fit(
+def fit[M: Mixture](
     kind: type[M],
     rows: Floats,
     components: int,

@@ -24,7 +24,7 @@ class ModelSettings(Protocol):
     @property
     def background(self) -> str: ...
     @property
-    def method(self) -> "Method": ...
+    def method(self) -> Method: ...
     @property
     def neighbours(self) -> int: ...
     @property
@@ -40,14 +40,14 @@ class Models:
         self._settings = settings
 
     @cached_property
-    def speakers(self) -> "SpeakerSystem":
+    def speakers(self) -> SpeakerSystem:
         from tractd.models.speakers import load_system
 
         path = Path(self._settings.background) if self._settings.background else None
         return load_system(path, self._settings.method, self._settings.neighbours or None)
 
     @cached_property
-    def embedder(self) -> "Embedder | None":
+    def embedder(self) -> Embedder | None:
         """None if there is none to use. A file that cannot be used is a TractdWarning, since the GMMs need none."""
         if (path := self._settings.embedder_path) is None:
             return None
@@ -60,13 +60,13 @@ class Models:
             return None
 
     @cached_property
-    def reference(self) -> "Reference":
+    def reference(self) -> Reference:
         from tractd.models.articulation import load_reference
 
         return load_reference(Path(self._settings.reference) if self._settings.reference else None)
 
     @cached_property
-    def phone_weights(self) -> "NDArray | None":
+    def phone_weights(self) -> NDArray | None:
         """For `FrontEnd`, which takes None for the bundled network."""
         if not self._settings.phones:
             return None

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from tractd.profiles.stages import INHERITING_STAGES, StageModel
 from tractd.profiles.store import Entry, Store, StoredStatistics
 from tractd.profiles.store_requests import Derived
 
-FrontEndFunction: TypeAlias = Callable[[np.ndarray], Frames]
+type FrontEndFunction = Callable[[np.ndarray], Frames]
 
 # These may be logged, so they name nobody.
 DAMAGED_RECORDING = "the stored recording {} is damaged and is left out; see `tractd speakers recordings`"

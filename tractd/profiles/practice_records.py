@@ -1,6 +1,6 @@
 """What is kept of a person's practice: their tries and their own targets, with the limits on both."""
 
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -9,11 +9,11 @@ MOST_TARGETS = 100
 MOST_KEPT_SOUNDS, MOST_KEPT_BYTES = 500, 30_000_000
 LONGEST_KEPT_SECONDS = 15
 
-UnixTime: TypeAlias = Annotated[float, Meta(ge=0, le=1e10)]
-Hertz: TypeAlias = Annotated[float, Meta(ge=10, le=20_000)]
-Small: TypeAlias = Annotated[float, Meta(ge=-1000, le=1000)]
-Key: TypeAlias = Annotated[str, Meta(min_length=1, max_length=120)]
-Verdict: TypeAlias = Literal["match", "near", "miss", "unsure"]
+type UnixTime = Annotated[float, Meta(ge=0, le=1e10)]
+type Hertz = Annotated[float, Meta(ge=10, le=20_000)]
+type Small = Annotated[float, Meta(ge=-1000, le=1000)]
+type Key = Annotated[str, Meta(min_length=1, max_length=120)]
+type Verdict = Literal["match", "near", "miss", "unsure"]
 
 
 class Measures(Struct, frozen=True):

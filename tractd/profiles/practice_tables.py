@@ -3,7 +3,7 @@
 import sqlite3
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -11,8 +11,6 @@ from tractd.errors import TractdError, TractdWarning
 from tractd.profiles import practice_records as limits
 from tractd.profiles.practice_records import KeptSound, OwnTarget, PracticeRecord, TryRecord
 from tractd.profiles.store_requests import ErasePractice
-
-Row = TypeVar("Row", TryRecord, OwnTarget)
 
 _SOUNDS = "SELECT flac FROM tries WHERE person = ?1 UNION ALL SELECT flac FROM targets WHERE person = ?1"
 
@@ -81,14 +79,14 @@ def _count(db: sqlite3.Connection, table: str, person: int) -> int:
     return db.execute(f"SELECT count(*) FROM {table} WHERE person = ?", (person,)).fetchone()[0]
 
 
-def _decoded(rows: Iterable[Sequence[Any]], kind: type[Row], packed: str) -> list[Row]:
+def _decoded[Row: (TryRecord, OwnTarget)](rows: Iterable[Sequence[Any]], kind: type[Row], packed: str) -> list[Row]:
     """Rows whose columns are the fields of `kind`. One that is damaged is left out, with a TractdWarning."""
     whole, damaged = [], 0
     for row in rows:
         fields = dict(zip(kind.__struct_fields__, row, strict=True))
         try:
             whole.append(msgspec.convert(fields | {packed: msgspec.msgpack.decode(fields[packed])}, kind))
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             damaged += 1
     if damaged:
         warnings.warn(f"{damaged} stored tries or targets are damaged and are left out", TractdWarning, stacklevel=2)

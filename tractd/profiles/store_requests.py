@@ -1,6 +1,6 @@
 """The typed requests that change the profile store, with their limits."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -13,8 +13,8 @@ TOO_LARGE = (
     "about 90 minutes; a minute of speech is plenty"
 )
 
-Stage: TypeAlias = Literal["identifier", "embedder", "mapper"]
-Packed: TypeAlias = Annotated[bytes, Meta(max_length=20_000_000)]  # arrays, as `serialisation.pack` leaves them
+type Stage = Literal["identifier", "embedder", "mapper"]
+type Packed = Annotated[bytes, Meta(max_length=20_000_000)]  # arrays, as `serialisation.pack` leaves them
 
 
 class Derived(Struct):
@@ -101,4 +101,4 @@ class ErasePractice(Struct, tag=True):
     everything: bool = False
 
 
-Change: TypeAlias = Add | Rename | Forget | Remove | Reset | Learn | SaveStatistics | AddPractice | ErasePractice
+type Change = Add | Rename | Forget | Remove | Reset | Learn | SaveStatistics | AddPractice | ErasePractice

@@ -25,7 +25,7 @@ class VoiceChecker:
         self._people.update(loading.people(store, self._model))
         self._identifier = Identifier(models.speakers, self._people, adapt=False, threshold=threshold)
 
-    def begin(self, name: str) -> "VoiceCheck":
+    def begin(self, name: str) -> VoiceCheck:
         return VoiceCheck(name, self._identifier, name in self._people.names)
 
     def reload(self, name: str) -> None:

@@ -48,7 +48,7 @@ def features(frames: Frames, stream: str, origin: float | None = None) -> list[m
 class ArticulationEncoder:
     """Writes a reference's channels under their own names."""
 
-    def __init__(self, reference: "Reference") -> None:
+    def __init__(self, reference: Reference) -> None:
         from tractd.models.articulation import STATES, Layout  # capture has no use for the models
 
         layout = Layout(reference)
@@ -58,7 +58,7 @@ class ArticulationEncoder:
         ]
         _round(np.empty((1, 0)), np.empty((1, 0)))  # load the machine code now, not at the first frame
 
-    def __call__(self, block: "Articulation", stream: str, origin: float | None = None) -> list[messages.Articulation]:
+    def __call__(self, block: Articulation, stream: str, origin: float | None = None) -> list[messages.Articulation]:
         table = np.empty(block.table.shape)
         _round(block.table, table)
         items = []

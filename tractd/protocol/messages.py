@@ -1,13 +1,13 @@
 """The public messages. `docs/protocol.md` describes them for other languages."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
 VERSION = 1
 TOPICS = ("features", "articulation", "speaker", "turn", "status")
 
-InputState: TypeAlias = Literal["starting", "listening", "silent", "stalled", "absent"]
+type InputState = Literal["starting", "listening", "silent", "stalled", "absent"]
 
 
 class Message(Struct, tag_field="topic", tag=str.lower, gc=False):
@@ -94,4 +94,4 @@ class Status(Message):
     paused: bool = False  # the user has paused learning
 
 
-AnyMessage: TypeAlias = Features | Articulation | Speaker | Turn | Status
+type AnyMessage = Features | Articulation | Speaker | Turn | Status

@@ -20,7 +20,7 @@ _HZ = fft.rfftfreq(RATE, 1 / RATE)  # responses and noises are a second long
 def mix(samples: Floats, other: Floats, below_db: float) -> Floats:
     """The samples plus another sound, repeated to their length and that much weaker."""
     other = np.resize(other, len(samples))
-    return samples + other * (samples.std() / max(other.std(), 1e-12) * 10 ** (-below_db / 20))
+    return samples + other * (samples.std() / max(float(other.std()), 1e-12) * 10 ** (-below_db / 20))
 
 
 def reverberate(samples: Floats, response: Floats) -> Floats:

@@ -8,7 +8,6 @@ import itertools
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -25,7 +24,7 @@ _BATCH, _RHOTIC_BATCH, _PLAIN_BATCH = 512, 48, 160  # /r/ gets about three times
 _BOUND_WEIGHT = 3.0  # a broken bound counts for this many synthetic errors of one unit
 _WEIGHT_DECAY = 0.05
 
-Layers: TypeAlias = list[NDArray]  # each (inputs + 1, outputs), with the bias as its last row
+type Layers = list[NDArray]  # each (inputs + 1, outputs), with the bias as its last row
 
 
 def train_formant_network(

@@ -81,7 +81,7 @@ def stretched(token: Floats, count: int, voiced: bool, rng: np.random.Generator)
             first, end = max(aim - SEARCH, 0), min(aim + SEARCH, last)
             likeness = np.correlate(token[first : end + GRAIN - 1], token[starts[-1] + GRAIN :][:GRAIN])
             starts.append(first + int(np.argmax(likeness / norms[first:end])))
-        gains = window
+        gains: np.ndarray = window
     else:
         starts, gains = list(rng.integers(last, size=pieces)), rng.choice([-1, 1], (pieces, 1)) * np.sqrt(window)
     grains = token[np.add.outer(starts, np.arange(2 * GRAIN))] * gains

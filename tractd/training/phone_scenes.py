@@ -94,17 +94,17 @@ class Scenes:
     def _excerpt(self, count: int) -> Aligned:
         """At most `count` samples of some recording."""
         recording = self._speech[self._rng.choice(len(self._speech), p=self._shares)]
-        start = self._rng.integers(max(len(recording.samples) - count, 0) + 1)
+        start = int(self._rng.integers(max(len(recording.samples) - count, 0) + 1))
         return recording.cut(start, start + count)
 
     def _levelled(self, sound: Aligned) -> Aligned:
-        gain = 10 ** (self._rng.normal(0, LEVEL_SD_DB) / 20) / max(sound.samples.std(), 1e-6)
+        gain = 10 ** (self._rng.normal(0, LEVEL_SD_DB) / 20) / max(float(sound.samples.std()), 1e-6)
         return sound._replace(samples=sound.samples * np.float32(gain))
 
     def _running(self, count: int) -> Aligned:
         rng, pieces = self._rng, []
         if rng.random() < LATE_START_SHARE:  # after silence, or after some other sound, which may be much louder
-            length = rng.integers(RATE // 10, 2 * RATE)
+            length = int(rng.integers(RATE // 10, 2 * RATE))
             pieces.append(_pause(length) if rng.random() < 0.6 else self._nonspeech(length))
         while sum(len(piece.samples) for piece in pieces) < count:
             pieces += [self._levelled(self._excerpt(count)), _pause(RATE // 4)]
@@ -113,20 +113,20 @@ class Scenes:
     def _held(self, count: int) -> Aligned:
         """Phones held alone, or in the middle of their words."""
         rng = self._rng
-        pieces = [_pause(rng.integers(1, RATE) if rng.random() < 0.65 else 1)]
+        pieces = [_pause(int(rng.integers(1, RATE)) if rng.random() < 0.65 else 1)]
         while sum(len(piece.samples) for piece in pieces) < count:
             phone = str(rng.choice(self._to_hold))
             token, length = self._token(phone), int(RATE * np.exp(rng.uniform(*np.log(HELD_SECONDS))))
             samples = hold(token.middle, phone, length, rng)
             before, after = rng.random(2) < 0.2
             before &= len(pieces) > 1
-            ramps = [20 if joined else rng.integers(RATE // 100, RATE // 8) for joined in (before, after)]
+            ramps = [20 if joined else int(rng.integers(RATE // 100, RATE // 8)) for joined in (before, after)]
             samples *= np.interp(np.arange(length), [0, ramps[0], length - ramps[1], length], [0, 1, 1, 0])
             recording, middle = token.recording, (token.start + token.end) // 2
             word = [recording.cut(max(middle - RATE // 2, 0), middle)] if before else []
             word.append(Aligned(samples, np.array([0, length]), np.array([phones.INDEX[phone]])))
             word += [recording.cut(middle, middle + RATE // 2)] if after else []
-            pieces += [self._levelled(Aligned.join(word)), _pause(rng.integers(RATE // 5, 3 * RATE // 4))]
+            pieces += [self._levelled(Aligned.join(word)), _pause(int(rng.integers(RATE // 5, 3 * RATE // 4)))]
         return Aligned.join(pieces).cut(0, count)
 
     def _token(self, phone: str) -> Token:
@@ -153,7 +153,7 @@ class Scenes:
         """A sound of unit power that is not speech."""
         rng = self._rng
         if self._noises and rng.random() < 0.45:
-            noise = self._noises[rng.integers(len(self._noises))]
+            noise = self._noises[int(rng.integers(len(self._noises)))]
             noise = np.roll(noise, rng.integers(len(noise)))[: 2 * count]
             samples = np.resize(signal.resample_poly(noise, 20, rng.integers(14, 29)), count)
         elif rng.random() < steady_share:
@@ -168,7 +168,7 @@ class Scenes:
         rng = self._rng
         if rng.random() < ROOM_SHARE:
             room = self._rooms[rng.integers(len(self._rooms))]
-            delay = np.abs(room).argmax()
+            delay = int(np.abs(room).argmax())
             samples = reverberate(np.pad(samples, (0, delay)), room)[delay:]
         if rng.random() < 0.05:
             samples = mix(samples, self._excerpt(len(samples)).samples, rng.uniform(*OTHER_VOICE_DB))

@@ -47,7 +47,7 @@ def read_track(path: Path, channels: Sequence[str] | None = None) -> Track:
         raise TractdError(f"cannot read the track {path} ({error}); save it as CSV or a numeric .npy") from error
     if not cells.size:
         raise TractdError(f"the track {path} has no rows of numbers; export it again")
-    numbers = np.frompyfunc(_number, 1, 1)(cells).astype(float) if lines else cells.astype(float)  # text becomes NaN
+    numbers = np.vectorize(_number, [float])(cells) if lines else cells.astype(float)  # text becomes NaN
     steps = [_clock_step(column) for column in numbers.T]
     names = _told_apart(names) if names else _default_names(steps, channels)
     clocks = [

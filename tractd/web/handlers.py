@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -62,9 +62,9 @@ class Cancel(Struct, tag=True):
     """Stop recording or downloading, and drop the held recordings."""
 
 
-Enrolment: TypeAlias = RecordEnrolment | Enrol | RecordAnswer | Calibrate | GetEmbedder | Cancel
-PeopleRequest: TypeAlias = Enrolment | ListRecordings | Override | Rename | Reset | Forget | Remove
-ReportProgress: TypeAlias = Callable[[float], None]  # is given the share that is done, and may raise to end the work
+Enrolment = RecordEnrolment | Enrol | RecordAnswer | Calibrate | GetEmbedder | Cancel
+PeopleRequest = Enrolment | ListRecordings | Override | Rename | Reset | Forget | Remove
+type ReportProgress = Callable[[float], None]  # is given the share that is done, and may raise to end the work
 
 
 class PeopleHandlers:
@@ -149,5 +149,5 @@ class PeopleHandlers:
         self._answers.clear()
 
 
-def _report_speech(report: ReportProgress, wanted_seconds: float, heard: "RecordingProgress") -> None:
+def _report_speech(report: ReportProgress, wanted_seconds: float, heard: RecordingProgress) -> None:
     report(min(heard.speech / wanted_seconds, 1))

@@ -6,7 +6,7 @@ the tip and the lower lip make theirs. Every field can be interpolated, and the 
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +14,7 @@ from msgspec import Struct
 from tractd.models.articulation import tract
 from tractd.models.mixture import Floats
 
-Points: TypeAlias = list[list[float]]
+type Points = list[list[float]]
 
 TO_DRAWING = np.array([10.0, -10.0])
 LARYNX_LIMIT = 1.3  # any higher, and the glottis would be drawn inside the tongue

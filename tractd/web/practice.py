@@ -42,7 +42,7 @@ class Heard(NamedTuple):
     """A recent try. Its sound is in memory only."""
 
     number: int
-    attempt: "Try"
+    attempt: Try
     target: Target | None
     record: TryRecord | None  # None if there was no target
     place: int  # of the judged frame
@@ -51,7 +51,7 @@ class Heard(NamedTuple):
 class PracticeHandlers:
     """`do` and `close` block. `send` is called from any thread."""
 
-    _everyone: ClassVar["weakref.WeakSet[PracticeHandlers]"] = weakref.WeakSet()
+    _everyone: ClassVar[weakref.WeakSet[PracticeHandlers]] = weakref.WeakSet()
 
     def __init__(self, settings: Settings, send: Callable[[dict[str, Any]], None]) -> None:
         self._settings, self._send = settings, send
@@ -156,7 +156,7 @@ class PracticeHandlers:
             self._choose(Record(self._settings, None))
         self._send_state()
 
-    def _present_learner(self) -> "Learner":
+    def _present_learner(self) -> Learner:
         from tractd.practice.learner import Learner
 
         self._learner = self._learner or Learner(self._settings, self._record.name)
@@ -189,7 +189,7 @@ class PracticeHandlers:
                 self._listening, self._problem = listening, problem or ""
                 self._send_state()
 
-    def show_needle(self, latest: "Try | None") -> None:
+    def show_needle(self, latest: Try | None) -> None:
         from tractd.practice.judge import judge_sound
 
         with self._lock:
@@ -200,7 +200,7 @@ class PracticeHandlers:
                 message |= {"active": True, "gauges": messages.describe_gauges(gauges), "scale": voice.ratio}
             self._send(message)
 
-    def receive(self, attempt: "Try", origin: float) -> None:
+    def receive(self, attempt: Try, origin: float) -> None:
         from tractd.practice.judge import why_not_a_try
 
         start, end = (origin + centre_seconds(index) for index in attempt.span)
@@ -215,7 +215,7 @@ class PracticeHandlers:
             else:
                 self._judge(attempt, origin, start)
 
-    def _judge(self, attempt: "Try", origin: float, start: float) -> None:
+    def _judge(self, attempt: Try, origin: float, start: float) -> None:
         """With no target, the try is only measured: its vowel against any, for the chart."""
         from tractd.practice.judge import judge
         from tractd.practice.voice import scale_of_try

@@ -34,10 +34,10 @@ class Receiver(Protocol):
 
     def set_listening(self, listening: bool, problem: str | None = None) -> None: ...
 
-    def show_needle(self, latest: "Try | None") -> None:
+    def show_needle(self, latest: Try | None) -> None:
         """The end of a try that is under way, or None once it is over."""
 
-    def receive(self, attempt: "Try", origin: float) -> None:
+    def receive(self, attempt: Try, origin: float) -> None:
         """`origin` is the Unix time of the stream's start."""
 
 

@@ -40,7 +40,7 @@ def describe_weeks(tries: Iterable[TryRecord]) -> list[dict[str, Any]]:
     return list(map(progress.describe, progress.weeks(tries)))
 
 
-def describe_gauges(gauges: Iterable["Gauge"]) -> list[dict[str, Any]]:
+def describe_gauges(gauges: Iterable[Gauge]) -> list[dict[str, Any]]:
     return [gauge._asdict() for gauge in gauges]
 
 

@@ -1,10 +1,10 @@
 """The page's requests about practice."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Number: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
+type Number = Annotated[int, Meta(ge=0, le=2**62)]
 
 
 class Aim(Struct, tag=True):
@@ -52,4 +52,4 @@ class Csv(Struct, tag=True):
     table: Literal["tries", "progress", "session"]
 
 
-PracticeRequest: TypeAlias = Aim | KeepTry | DropTarget | KeepAudio | DropAudio | Replay | Progress | Csv
+type PracticeRequest = Aim | KeepTry | DropTarget | KeepAudio | DropAudio | Replay | Progress | Csv

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal
 
 import msgspec
 import numpy as np
@@ -31,7 +31,7 @@ VOICED_SHARE = 0.5  # a token with less is flagged
 FLAG_SEPARATOR = "; "
 _BLOCK_TOKENS = 2000
 
-Columns: TypeAlias = dict[str, NDArray]  # text is in arrays of objects, and a missing number is NaN
+type Columns = dict[str, NDArray]  # text is in arrays of objects, and a missing number is NaN
 
 
 class VowelTable:

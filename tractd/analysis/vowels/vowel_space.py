@@ -23,7 +23,7 @@ class Midpoints:
     def add(self, vowel: str, category: str, hz: Sequence[float]) -> None:
         self._hz.setdefault((vowel, category), array("f")).extend(hz)
 
-    def vowel_space(self) -> "SpeakerVowels":
+    def vowel_space(self) -> SpeakerVowels:
         ranges, kept = {}, {}
         for (vowel, category), values in self._hz.items():
             hz = np.array(values, float).reshape(-1, 3)

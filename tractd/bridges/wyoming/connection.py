@@ -44,7 +44,7 @@ class EventReader:
         """None at the end."""
         try:
             event = await async_read_event(cast(asyncio.StreamReader, self))
-        except (AttributeError, KeyError, TypeError, RecursionError, asyncio.IncompleteReadError):
+        except AttributeError, KeyError, TypeError, RecursionError, asyncio.IncompleteReadError:
             event = None
         if self._ended or (event and isinstance(event.data, dict)):
             return event

@@ -73,7 +73,7 @@ def _record(
     return AudioRecording.of(np.concatenate(blocks))
 
 
-def _live_audio(settings: Settings) -> Generator[np.ndarray, None, None]:
+def _live_audio(settings: Settings) -> Generator[np.ndarray]:
     """From the daemon if one is running, since it may hold the only way to the device."""
     if (sockets := DaemonSockets(settings)).daemon_is_running():
         yield from tapped_audio(sockets)

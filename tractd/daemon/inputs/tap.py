@@ -20,7 +20,7 @@ WAIT_MS = 4000  # longer than a restart of capture
 class Tap:
     """No audio leaves capture unless someone is subscribed."""
 
-    def __init__(self, worker: "Worker") -> None:
+    def __init__(self, worker: Worker) -> None:
         self._socket = worker.socket(zmq.XPUB)
         self._socket.linger = 0
         self._socket.bind(worker.sockets.tap)
@@ -36,7 +36,7 @@ class Tap:
             self._socket.send(samples.tobytes())
 
 
-def tapped_audio(sockets: DaemonSockets) -> Generator[np.ndarray, None, None]:
+def tapped_audio(sockets: DaemonSockets) -> Generator[np.ndarray]:
     """Blocks of the daemon's conditioned 16 kHz audio, for as long as they are asked for."""
     socket: zmq.Socket = zmq.Context.instance().socket(zmq.SUB)
     with socket:

@@ -58,7 +58,7 @@ class EmbedderLoader:
             self._worker.heartbeat(STARTING_SECONDS)
             self._loading = self._thread.submit(_load, path)
 
-    def _take_up(self, loading: "futures.Future[Embedder]", wait_seconds: float) -> None:
+    def _take_up(self, loading: futures.Future[Embedder], wait_seconds: float) -> None:
         self._loading = None
         try:
             embeddings = EnrolledEmbeddings(loading.result())
@@ -78,7 +78,7 @@ def _version(path: Path) -> tuple[int, ...] | str:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _load(path: Path) -> "Embedder":
+def _load(path: Path) -> Embedder:
     from tractd.models.speakers.embedder import load_embedder
 
     return load_embedder(path)

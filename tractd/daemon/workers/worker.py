@@ -32,7 +32,7 @@ class WorkerQueue:
     keeps crashing, so that one dead worker never stops the rest.
     """
 
-    def __init__(self, worker: "Worker", reader: wire.Role) -> None:
+    def __init__(self, worker: Worker, reader: wire.Role) -> None:
         self._worker, self._reader = worker, reader
         self._socket = worker.connect(worker.sockets.inbox(reader))
         self._socket.sndtimeo = 0 if worker.settings.source == "device" else SEND_WAIT_MS

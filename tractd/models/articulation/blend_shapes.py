@@ -4,9 +4,8 @@ The tables follow descriptions of the visemes and shapes. They are not measured.
 """
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
-Rig: TypeAlias = Mapping[str, Mapping[str, float]]  # for each blend shape, its weight in each viseme that uses it
+type Rig = Mapping[str, Mapping[str, float]]  # for each blend shape, its weight in each viseme that uses it
 
 VRM_VOWELS: Rig = {"A": {"aa": 1.0}, "I": {"ih": 1.0}, "U": {"ou": 1.0}, "E": {"E": 1.0}, "O": {"oh": 1.0}}
 # With no shapes for consonants, each is shown as a little of the nearest vowel. PP uses none, and so closes the lips.

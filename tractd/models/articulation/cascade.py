@@ -59,7 +59,8 @@ def ic_gmr_steps(
         joint = Link(np.pad(link.coefficients, unlinked), link.noise).extend(over_v)
         shares, log_likelihood = softmax(joint.log_joint(aligned))
         head = aligned[:, :known]
-        sums = Sums(shares.sum(axis=0), shares.T @ head, FullMixture.second_moments(shares, head), log_likelihood.sum())
+        squares = FullMixture.second_moments(shares, head)
+        sums = Sums(shares.sum(axis=0), shares.T @ head, squares, float(log_likelihood.sum()))
         if len(z) < len(v):
             sums = _total(sums, over_v.sums(v[len(z) :]))
         yield joint, sums.log_likelihood
@@ -98,7 +99,7 @@ def _expected_sums(joint: FullMixture, v: Floats) -> Sums:
 
 
 def _total(some: Sums, others: Sums) -> Sums:
-    return Sums._make(map(operator.add, some, others))
+    return Sums._make(map(operator.add, some, others, strict=False))
 
 
 def _rows(reference: GMR, x: ArrayLike, y: ArrayLike, z: ArrayLike) -> tuple[Floats, Floats]:

@@ -39,7 +39,7 @@ class OwnReference(Reference):
         if self.projection.shape != (len(LAGS) * STATICS, self.gmr.inputs):
             raise ValueError("its projection does not fit its inputs")
         self._per_offset = self.projection.reshape(len(LAGS), STATICS, -1)[:, 1:].sum(axis=0)
-        self.prompts = tuple(map(Prompt, map(str, arrays["sentences"]), map(str, arrays["texts"])))
+        self.prompts = tuple(map(Prompt, map(str, arrays["sentences"]), map(str, arrays["texts"]), strict=False))
         rows = np.split(arrays["sentence_rows"], arrays["sentence_ends"])  # outline, x and y of each frame of speech
         self._sentences = {prompt.key: own for prompt, own in zip(self.prompts, rows, strict=False)}
         vowels = mixture_from(arrays, "vowel_cepstra")
@@ -53,7 +53,7 @@ class OwnReference(Reference):
     def input_warp(self, calibration: IncrementalJGMR, warp: Warp) -> Warp:
         return warp._replace(matrix=np.vstack([warp.matrix[0] @ self._per_offset, np.eye(self.gmr.inputs)]))
 
-    def align(self, frames: Frames, tracked: "TrackedFrames", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
+    def align(self, frames: Frames, tracked: TrackedFrames, prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
         outline, x, y = np.hsplit(self._sentences[prompt].astype(float), [OUTLINE, OUTLINE + self.gmr.inputs])
         z = tracked.rows @ self.projection
         if not len(x) / PACE < len(z) < len(x) * PACE:

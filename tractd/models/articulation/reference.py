@@ -135,5 +135,5 @@ class Reference(ABC):
         """A voice's warp as it acts on the regression's inputs."""
 
     @abstractmethod
-    def align(self, frames: Frames, tracked: "TrackedFrames", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
+    def align(self, frames: Frames, tracked: TrackedFrames, prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
         """A calibration's aligned rows x, y and z with their weights, or a TractdError that says what to do."""

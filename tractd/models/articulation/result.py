@@ -35,7 +35,7 @@ class Layout:
     The messages, `Analysis` and every export are filled from `groups`.
     """
 
-    def __init__(self, reference: "Reference") -> None:
+    def __init__(self, reference: Reference) -> None:
         added = len(reference.outputs) - len(reference.channels)
         self.groups = (
             Group("params", reference.outputs, "param_names", added=added),

@@ -91,7 +91,7 @@ class TractReference(Reference):
     def input_warp(self, calibration: IncrementalJGMR, warp: Warp) -> Warp:
         return calibration.steer(warp, _STEERING, TOKEN_SD)
 
-    def align(self, frames: Frames, tracked: "TrackedFrames", prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
+    def align(self, frames: Frames, tracked: TrackedFrames, prompt: str) -> tuple[Floats, Floats, Floats, Floats]:
         """Pair each frame of a held vowel with the shape that lies as near to the prompt's as the frame does to the
         recording's middle. Pairing at random would teach the model that sound and shape are unrelated there."""
         vowel, z = CALIBRATION[prompt], tracked.rows[tracked.vowel]

@@ -80,7 +80,7 @@ class VowelSpace:
             taken = region * offered * np.clip((cap - region @ had) / (region @ offered), 0, 1)
         else:
             taken = np.clip(cap - had, 0, offered)
-            taken *= min(1.0, taken.sum() / (NEWS * max(offered.sum(), 1.0)))
+            taken *= min(1.0, taken.sum() / (NEWS * max(float(offered.sum()), 1.0)))
         sums = self.sums + new.sums * (taken / np.maximum(offered, 1e-9))[:, None]
         return type(self)(sums * (min(1.0, memory / cap) * (sums[:, :1] > FORGOTTEN)))
 

@@ -84,6 +84,6 @@ def save_bundle(path: Path, space: SupervectorSpace, change_projection: ChangePr
             arrays[key] = values.astype(np.float32)
             if values.size > PACKED_VALUES:
                 peaks = np.abs(arrays[key]).max(axis=tuple(range(1, values.ndim)), keepdims=True)
-                scale = arrays[f"scale.{key}"] = np.maximum(peaks, 1e-20) / 127
+                scale = arrays[f"scale.{key}"] = (np.maximum(peaks, 1e-20) / 127).astype(np.float32)
                 arrays[key] = np.round(values / scale).astype(np.int8)
     save_model(path, KIND, arrays)

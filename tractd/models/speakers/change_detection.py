@@ -69,7 +69,7 @@ def find_changes(projections: Floats, first: int, least_nats: float) -> list[Cha
     nats = np.where(possible, np.tensordot(TERM_NATS, change_terms(totals, last, now), 1), -np.inf)
     lags, peaks = nats.argmax(axis=1), nats.max(axis=1)
     worth_judging = (peaks > ALARM_NATS) | ((peaks > least_nats) & (lags + 1 >= SUSPICION_STEPS))
-    return list(map(Change, np.where(worth_judging, now[:, 0] - lags, 0).tolist(), peaks.tolist()))
+    return list(map(Change, np.where(worth_judging, now[:, 0] - lags, 0).tolist(), peaks.tolist(), strict=False))
 
 
 def is_long_enough(totals: Floats, last: NDArray[np.intp], now: NDArray[np.intp]) -> NDArray[np.bool_]:

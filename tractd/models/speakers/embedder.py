@@ -121,8 +121,8 @@ def probe_cosines(embedder: Embedder) -> Floats:
 def _through_telephone(sound: Floats) -> Floats:
     """Butterworth band-pass magnitudes with no change of phase, and a faint hiss."""
     size = 1 << len(sound).bit_length()
-    hz, (low, high) = np.maximum(np.fft.rfftfreq(size, 1 / RATE), 1), TELEPHONE_HZ
-    warped, low, high = (np.tan(np.pi * np.minimum(f, RATE / 2 - 1) / RATE) for f in (hz, low, high))
+    hz = np.maximum(np.fft.rfftfreq(size, 1 / RATE), 1)
+    warped, low, high = (np.tan(np.pi * np.minimum(f, RATE / 2 - 1) / RATE) for f in (hz, *TELEPHONE_HZ))
     detuning = (warped**2 - low * high) / (warped * (high - low))
     gains = 1 / np.sqrt(1 + detuning ** (2 * TELEPHONE_ORDER))
     passed = np.fft.irfft(np.fft.rfft(sound, size) * gains)[: len(sound)]

@@ -57,7 +57,7 @@ def conditions(energies: Floats, centres_hz: Floats, f0_hz: Floats) -> Floats:
     )
     missing = [np.clip((np.median(reference) - MISSING_DB - edge) / FADING_DB, 0, 1).mean() for edge in (bottom, top)]
     pitches = f0_hz[np.isfinite(f0_hz)]
-    return np.array([*missing, np.log(max(1, np.median(pitches) / HIGH_PITCH_HZ)) if len(pitches) else 0])
+    return np.array([*missing, np.log(max(1, float(np.median(pitches)) / HIGH_PITCH_HZ)) if len(pitches) else 0])
 
 
 def means(rows: Floats) -> Floats:
@@ -133,7 +133,7 @@ def check(arrays: Arrays) -> None:
 class EnrolledEmbeddings:
     """The enrolled people's embeddings, which any number of streams may share."""
 
-    def __init__(self, embedder: "Embedder") -> None:
+    def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self.revision = 0  # raised by each update that changes anyone
         self._given: dict[str, Floats] = {}  # (BANDS, size)

@@ -50,11 +50,11 @@ class TurnEvidence:
         """Of the open turn, without running the embedder."""
         return Evidence(self._statistics_of(turn), _total(self._within(turn)))
 
-    def of_start(self, steps: Steps, embedder: "Embedder | None") -> Evidence:
+    def of_start(self, steps: Steps, embedder: Embedder | None) -> Evidence:
         """Of the turn's first steps, or all of them."""
         return Evidence(self._statistics_of(steps), self._embedding_of(steps, embedder))
 
-    def of_rest(self, steps: Steps, embedder: "Embedder | None") -> Evidence:
+    def of_rest(self, steps: Steps, embedder: Embedder | None) -> Evidence:
         """Of the turn's last steps."""
         return Evidence(self._system.accumulate(steps), self._embedding_of(steps, embedder))
 
@@ -65,7 +65,7 @@ class TurnEvidence:
             self._statistics.append((len(steps), statistics))
         return statistics
 
-    def _embedding_of(self, steps: Steps, embedder: "Embedder | None") -> Floats:
+    def _embedding_of(self, steps: Steps, embedder: Embedder | None) -> Floats:
         """The pieces within these steps, with new ones for what those leave out. A piece across an edge is dropped."""
         if embedder is None:
             return embeddings.nothing()

@@ -1,7 +1,7 @@
 """Groups frames into steps: 100 ms blocks of speaker features, weighted by level and voicing."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ STEP = np.dtype(
     align=True,
 )
 
-Steps: TypeAlias = NDArray[Any]  # (steps,) of dtype STEP
+type Steps = NDArray[Any]  # (steps,) of dtype STEP
 
 
 class FeatureExtractor:

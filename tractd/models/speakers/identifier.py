@@ -197,7 +197,7 @@ class Identifier:
         first, second = (one.name(self.threshold) for one in self._recogniser.judge(self._recogniser.score(sides)))
         if first is not None and second is not None:
             return first != second
-        return is_change(self._system, *sides, change_nats)
+        return is_change(self._system, sides[0], sides[1], change_nats)
 
 
 def _runs(frames: Frames) -> Iterator[Frames]:

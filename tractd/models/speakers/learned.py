@@ -27,7 +27,7 @@ def as_statistics(learned: Arrays, background: Background) -> Statistics:
 def add_turn(turn: Statistics, learned: Arrays | None, background: Background) -> Arrays:
     """What was learned before, with one more compensated turn."""
     total = pooled([as_statistics(learned, background), turn]) if learned else turn
-    counts, sums, scatter = total.scaled(min(1, MEMORY_FRAMES / total.counts.sum()))
+    counts, sums, scatter = total.scaled(min(1, MEMORY_FRAMES / float(total.counts.sum())))
     counts = np.maximum(counts, 1e-9)  # long unheard, a count would fade into subnormal numbers
     return {
         "counts": counts,

@@ -5,7 +5,7 @@ copy, so functions cite its sections.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ SHORTLIST = 16
 # The paper merges one pair at a time. While many are left to go, this share of them is merged in one round.
 ROUND_SHARE = 0.08
 
-Merge: TypeAlias = Callable[[Sequence[DiagonalMixture], Floats], DiagonalMixture]
+type Merge = Callable[[Sequence[DiagonalMixture], Floats], DiagonalMixture]
 
 
 def map_adapt(
@@ -88,7 +88,7 @@ class Gaussians(NamedTuple):
     means: Floats  # (..., dimensions)
     variances: Floats  # (..., dimensions)
 
-    def take(self, which: Any) -> "Gaussians":
+    def take(self, which: Any) -> Gaussians:
         return Gaussians(*(column[which] for column in self))
 
     def volumes(self) -> Floats:

@@ -112,7 +112,7 @@ class PaperSystem:
     def accumulate(self, steps: Steps, earlier: Floats | None = None) -> Floats:
         return cepstra(steps) if earlier is None else np.concatenate([earlier, cepstra(steps)])
 
-    def enrolled(self) -> "PaperSpeakers":
+    def enrolled(self) -> PaperSpeakers:
         return PaperSpeakers(self.pool.background, self.merge)
 
     def frames(self, statistics: Floats) -> float:

@@ -42,7 +42,7 @@ class Recogniser(NamedTuple):
     embeddings: EnrolledEmbeddings | None = None
 
     @property
-    def embedder(self) -> "Embedder | None":
+    def embedder(self) -> Embedder | None:
         return self.embeddings.embedder if self.embeddings else None
 
     @property

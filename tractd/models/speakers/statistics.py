@@ -28,12 +28,12 @@ class Statistics(NamedTuple):
     sums: Floats  # (components, DIMENSIONS)
     scatter: Floats  # (DIMENSIONS, DIMENSIONS): about zero as collected, about each turn's own mean once compensated
 
-    def scaled(self, factor: float) -> "Statistics":
+    def scaled(self, factor: float) -> Statistics:
         return Statistics(*(part * np.float32(factor) for part in self))
 
 
 def pooled(parts: Iterable[Statistics]) -> Statistics:
-    return reduce(lambda total, part: Statistics(*map(np.add, total, part)), parts)
+    return reduce(lambda total, part: Statistics(*map(np.add, total, part, strict=False)), parts)
 
 
 def stacked(voices: Iterable[Statistics]) -> Statistics:

@@ -64,7 +64,7 @@ class SupervectorSystem:
         heard = self.space.background.collect(steps)
         return heard if earlier is None else pooled([earlier, heard])
 
-    def enrolled(self) -> "SupervectorSpeakers":
+    def enrolled(self) -> SupervectorSpeakers:
         return SupervectorSpeakers(self.space)
 
     def frames(self, statistics: Statistics) -> float:

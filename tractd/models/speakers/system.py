@@ -32,7 +32,7 @@ class EnrolledSpeakers(Protocol):
         """The calibrated log of p(statistics | person) / p(statistics | a stranger): (turns, people)."""
 
     def accepts(self, name: str, statistics: Any) -> bool:
-        """Whether a turn is this person's beyond the doubt that learning can bear, which is far less than naming can."""
+        """Whether a turn is surely enough this person's to learn from, which asks for more than naming does."""
 
     def learn(self, name: str, statistics: Any, *, confirmed: bool = False) -> bool:
         """Adapt to a turn if it is accepted, or `confirmed` by other evidence, and say whether it was."""

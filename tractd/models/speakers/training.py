@@ -150,7 +150,7 @@ def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generato
             lambda: (shrunk(batch, shrinks, 0.5) for batch in _batches(voices)), size, RANK, rng
         )
     axes = shrunk(axes, shrinks, 0.5)
-    elsewhere = UNSEEN_SPREAD * total * max(total - variances.sum(), 0.1 * total) / size
+    elsewhere = UNSEEN_SPREAD * total * np.maximum(total - variances.sum(), 0.1 * total) / size
 
     pool, pool_offsets, mean_offsets = [], np.zeros((RANK, split), np.float32), np.zeros(split, np.float32)
     for steps in map(speakers.__getitem__, _some(speakers, POOL_VOICES, rng)):
