@@ -181,6 +181,20 @@ def test_what_follows_a_wav_is_not_taken_for_samples(tmp_path, after):
     assert len(read(path)) == 48000
 
 
+def test_a_tag_after_a_flac_is_no_cut(tmp_path):
+    soundfile.write(path := tmp_path / "a.flac", speech(), 16000)
+    path.write_bytes(path.read_bytes() + b"TAG" + bytes(125))
+    assert len(read(path)) == 48000
+
+
+@pytest.mark.parametrize("subtype", ["GSM610", "IMA_ADPCM", "MS_ADPCM"])
+def test_a_compressed_wav_that_is_cut_within_a_block_says_where(tmp_path, subtype):
+    soundfile.write(path := tmp_path / "a.wav", speech(), 16000, subtype)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 + 1])
+    with pytest.warns(TractdWarning, match="cut short at 2.0 s"):
+        assert len(read(path)) == pytest.approx(32000, abs=800)
+
+
 SUBTYPES = [
     *((form, subtype, "FILE") for form in ("WAV", "AIFF", "AU", "CAF", "NIST", "IRCAM")
       for subtype in soundfile.available_subtypes(form) if not subtype.startswith(("MPEG", "DWVW"))

@@ -99,6 +99,8 @@ class Decoder:
             stated = ((self._track.start_time or 0) + self._track.duration) * self._tick - self._origin
             if self.seconds < stated - JITTER_SECONDS:
                 return True
+            if self._format == "flac":  # it states its length exactly, so whatever follows is a tag
+                return False
         faulty = self._faulty or self._faulty_ahead or self._first_fault is not None
         return faulty and self._format not in ("mp3", "aiff")  # their last packet may be a tag, or padding
 
@@ -117,10 +119,11 @@ class Decoder:
                 except av.FFmpegError:
                     self._faulty = True
                     continue
-            if log and _has_errors(log):
+            ends_wav = packet.is_corrupt and self._part.is_wav  # a last packet of many seconds, sound up to the cut
+            if log and _has_errors(log) and not ends_wav:
                 self._faulty = True
             yield from frames
-            if packet.is_corrupt:  # as when the file ends within it
+            if packet.is_corrupt and not ends_wav:  # as when the file ends within it
                 self._faulty = True
 
     def _with_silence(self) -> Iterator[av.AudioFrame]:
