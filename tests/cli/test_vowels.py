@@ -1,4 +1,5 @@
 import csv
+from itertools import combinations
 
 import numpy as np
 import soundfile
@@ -6,8 +7,9 @@ from typer.testing import CliRunner
 
 from tests.aligned import WOMAN, WORDS, record, say, write
 from tractd import measure_vowels
+from tractd.analysis.vowels.vowel_space import Midpoints
 from tractd.cli.app import app
-from tractd.exports.vowel_chart import COVERED_SHARE, ellipse
+from tractd.exports.vowel_chart import COVERED_SHARE, chart, ellipse
 
 
 def vowels(*arguments):
@@ -53,3 +55,20 @@ def test_an_ellipse_holds_its_share_of_tokens():
 
     points = np.random.default_rng(0).multivariate_normal([7, 6], [[4, 1.5], [1.5, 1]], 5000)
     assert abs(Path(ellipse(points)).contains_points(points).mean() - COVERED_SHARE) < 0.02
+
+
+def test_the_labels_of_merged_vowels_do_not_cover_each_other():
+    midpoints = Midpoints()
+    for vowel, hz in {
+        "IY": (300, 2300),
+        "UW": (320, 900),
+        "AA": (700, 1200),
+        "AO": (700, 1200),
+        "AW": (690, 1230),
+    }.items():
+        midpoints.add(vowel, vowel, (*hz, 2800))
+    figure = chart("Bo", midpoints.vowel_space())
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[0].texts]
+    assert len(boxes) == 5 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert chart("Nobody", Midpoints().vowel_space()).axes[0].get_title("left") == "Nobody  (n = 0)"

@@ -17,6 +17,7 @@ try:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
     from matplotlib.patheffects import withStroke
+    from matplotlib.transforms import Bbox
 except ImportError as error:
     raise TractdError("plotting needs matplotlib; install tractd with its [plot] extra") from error
 
@@ -25,22 +26,13 @@ _ELLIPSE_TOKENS = 4  # fewer give a mean alone
 _VECTOR_POINTS = 5000  # more are drawn as an image, or a PDF would take long to open
 _LONGEST_STEM = 60  # characters, so that any file system takes it
 _TICKS_HZ = np.array([*range(100, 800, 100), 800, 1000, 1200, 1500, 2000, 2500, 3000, 3500, 4000])
-_COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#aa4499",
-    "#997700",
-    "#332288",
-    "#cc3355",
-    "#555555",
-)  # safe for the colour-blind
-_STYLE: Any = {
-    "text.parse_math": False,
-    "font.size": 9,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",
-}  # fonts that journals take
+_DOT_POINTS = 6
+_AROUND = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_LABEL_PLACES = np.concatenate([_AROUND, 2 * _AROUND])  # best first; at 1, a label just clears its dot
+# Safe for the colour-blind.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#997700", "#332288", "#cc3355", "#555555")
+# Fonts that journals take.
+_STYLE: Any = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "svg.fonttype": "none"}
 
 
 def draw_all(speakers: Mapping[str, SpeakerVowels], folder: Path, suffix: str, progress: Progress) -> None:
@@ -62,12 +54,14 @@ def chart(speaker: str, vowels: SpeakerVowels) -> Figure:
     count = sum(map(len, shown.values()))
     figure = Figure(figsize=(5.5, 4.4), layout="constrained")
     axes = figure.subplots()
-    for (vowel, hz), colour in zip(shown.items(), _colours(list(shown.values())), strict=True):
+    colours = _colours(list(shown.values()))
+    for hz, colour in zip(shown.values(), colours, strict=True):
         opacity = np.clip(10 / count**0.5, 0.08, 0.5)
         axes.scatter(
             hz[:, 0], hz[:, 1], s=5, color=colour, alpha=opacity, linewidths=0, rasterized=count > _VECTOR_POINTS
         )
-        _draw_vowel(axes, vowel, hz, colour)
+        if len(hz) >= _ELLIPSE_TOKENS:
+            axes.plot(*np.exp(ellipse(np.log(hz))).T, color=colour, linewidth=0.8)
     axes.set(xscale="log", yscale="log", xlabel="F2 (Hz)", ylabel="F1 (Hz)")
     axes.set_title(f"{speaker}  (n = {count})", loc="left")
     for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
@@ -77,6 +71,7 @@ def chart(speaker: str, vowels: SpeakerVowels) -> Figure:
         axis.set_inverted(True)
     axes.grid(color="0.92", linewidth=0.5)
     axes.set_axisbelow(True)
+    _draw_means(axes, {vowel: np.exp(np.log(hz).mean(axis=0)) for vowel, hz in shown.items()}, colours)
     return figure
 
 
@@ -88,12 +83,22 @@ def ellipse(points: NDArray) -> NDArray:
     return points.mean(axis=0) + np.column_stack([np.cos(angles), np.sin(angles)]) * radii @ directions.T
 
 
-def _draw_vowel(axes: Any, vowel: str, hz: NDArray, colour: str) -> None:
-    if len(hz) >= _ELLIPSE_TOKENS:
-        axes.plot(*np.exp(ellipse(np.log(hz))).T, color=colour, linewidth=0.9)
+def _draw_means(axes: Any, means_hz: Mapping[str, NDArray], colours: list[str]) -> None:
+    """A dot at each mean. Its label takes the nearest place that covers no dot and no earlier label."""
+    axes.figure.draw_without_rendering()  # fixes the layout, and so where each mean falls
+    pixels_per_point = axes.figure.dpi / 72
+    dots = [axes.transData.transform(mean) for mean in means_hz.values()]
+    taken = [Bbox([dot, dot]).padded(_DOT_POINTS / 2 * pixels_per_point) for dot in dots]
+    style = {"size": 10, "weight": "bold", "ha": "center", "va": "center", "textcoords": "offset points", "zorder": 5}
     halo = [withStroke(linewidth=2.5, foreground="white")]
-    centre = np.exp(np.log(hz).mean(axis=0))
-    axes.text(*centre, vowel, color=colour, size=11, weight="bold", ha="center", va="center", path_effects=halo)
+    for (vowel, mean), colour in zip(means_hz.items(), colours, strict=True):
+        axes.plot(*mean, "o", color=colour, markersize=_DOT_POINTS, markeredgecolor="white", zorder=4)
+        label = axes.annotate(vowel, mean, (0, 0), color=colour, path_effects=halo, in_layout=False, **style)
+        box = label.get_window_extent()
+        reach = box.size / 2 + (_DOT_POINTS / 2 + 0.5) * pixels_per_point
+        shift = min(_LABEL_PLACES * reach, key=lambda shift: box.translated(*shift).count_overlaps(taken))
+        label.xyann = shift / pixels_per_point
+        taken.append(box.translated(*shift))
 
 
 def _colours(vowels: list[NDArray]) -> list[str]:
