@@ -9,11 +9,15 @@ import numpy as np
 import pandas
 import pytest
 import soundfile
+from typer.testing import CliRunner
 
 from tests.harness import RATE, line
 from tractd.analysis.lip_sync import Cue, mouth_cues
+from tractd.cli.app import app
+from tractd.dsp import phone_network
 from tractd.dsp.phones import VISEMES
 from tractd.exports.lip_sync import LipSyncExport
+from tractd.models.phone_weights import save_phone_weights
 from tractd.names import printable
 
 
@@ -73,11 +77,25 @@ def test_curves(talk):
     assert gap.min() >= 0 and gap[oculus["PP"] > 0.99].max() < 0.01 and gap.max() > 0.4
 
 
+def lipsync(*arguments):
+    return CliRunner().invoke(app, ["lipsync", *map(str, arguments)])
+
+
+def test_the_users_own_phone_network_is_used(talk, tmp_path, monkeypatch):
+    deaf = phone_network.bundled().copy()
+    deaf["gains"] = 0
+    save_phone_weights(tmp_path / "phones.npz", deaf)
+    monkeypatch.setenv("TRACTD_PHONES", str(tmp_path / "phones.npz"))
+    for form in ("tsv", "oculus"):
+        own, bundled = (LipSyncExport(form, phone_weights=weights).text(talk[0]) for weights in (deaf, None))
+        assert lipsync(talk[0], "--format", form).stdout == own != bundled
+
+
 def test_the_command_takes_rhubarbs_options_and_spares_recordings(box):
     path = box.write("lines/a.wav", line(0))
     options = ["-f", "dat", "--datFrameRate", 30, "--datUsePrestonBlair", "--extendedShapes", ""]
-    assert box.run("lipsync", *options, path) == LipSyncExport("dat", "", 30, True).text(path)
-    assert "would be lost" in box.refusal("lipsync", "-o", path, path)
+    assert lipsync(*options, path).stdout == LipSyncExport("dat", "", 30, True).text(path)
+    assert "would be lost" in lipsync("-o", path, path).stderr
     (box.path / "lines" / "broken.wav").write_text("not audio")
     assert "broken.wav" in box.refusal("lipsync", "lines", "--out", "cues", "--format", "json")
     assert (box.path / "cues" / "a.json").read_text() == LipSyncExport("json").text(path)

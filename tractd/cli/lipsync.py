@@ -49,12 +49,14 @@ def lipsync(
     from tractd.analysis.lip_sync.cues import shape_set
     from tractd.config.settings import load_settings
     from tractd.exports.lip_sync import CURVES, LipSyncExport
+    from tractd.models.selection import Models
 
     form = form or _format_of(out)
     if form in CURVES and (preston_blair or shape_set(extended_shapes) != shape_set("GHX")):
         raise TractdError(f"{form} curves have no drawn shapes; leave out --preston-blair and --extended-shapes")
-    channel_index = load_settings(channel=channel).channel_index
-    export = LipSyncExport(form.value, extended_shapes, frame_rate, preston_blair, channel_index)
+    settings = load_settings(channel=channel)
+    weights = Models(settings).phone_weights
+    export = LipSyncExport(form.value, extended_shapes, frame_rate, preston_blair, settings.channel_index, weights)
     sources = recordings(files)
     several = len(files) > 1 or Path(files[0]).is_dir()
     if out is None:

@@ -28,6 +28,7 @@ class LipSyncExport:
     frame_rate: float | None = None
     preston_blair: bool = False
     channel: int | None = None  # from 0
+    phone_weights: np.ndarray | None = None  # None for the bundled network
 
     @property
     def suffix(self) -> str:
@@ -39,7 +40,7 @@ class LipSyncExport:
 
     def _cues(self, recording: str | Path) -> Iterator[str]:
         rate = FILM_RATE if self.frame_rate is None else self.frame_rate
-        cues = mouth_cues(recording, self.extended_shapes, rate, self.channel)
+        cues = mouth_cues(recording, self.extended_shapes, rate, self.channel, self.phone_weights)
         cues.append(Cue(cues[-1].end, cues[-1].end, rest_shape(self.extended_shapes)))
         if self.preston_blair:
             cues = [cue._replace(shape=PRESTON_BLAIR[cue.shape]) for cue in cues]
@@ -51,7 +52,8 @@ class LipSyncExport:
 
     def _curves(self, recording: str | Path) -> Iterator[str]:
         rate = CURVE_RATE if self.frame_rate is None else self.frame_rate
-        curves = dict(zip(VISEMES, viseme_curves(recording, rate, self.channel).T, strict=True))
+        visemes = viseme_curves(recording, rate, self.channel, self.phone_weights)
+        curves = dict(zip(VISEMES, visemes.T, strict=True))
         if self.format == "arkit":
             curves = blend(ARKIT, curves)
         yield ",".join(["time", *curves])

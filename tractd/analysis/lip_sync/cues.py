@@ -50,12 +50,17 @@ class Cue(NamedTuple):
 
 
 def mouth_cues(
-    sound: Sound, extended_shapes: str = "GHX", frame_rate: float = FILM_RATE, channel: int | None = None
+    sound: Sound,
+    extended_shapes: str = "GHX",
+    frame_rate: float = FILM_RATE,
+    channel: int | None = None,
+    phone_weights: NDArray | None = None,
 ) -> list[Cue]:
     """Cues that cover a recording, none shorter than a frame of film or at `frame_rate`. `channel` counts from 0."""
     shapes, least = shape_set(extended_shapes), least_steps(frame_rate)
     rest = rest_shape(extended_shapes)
-    path = best_path(expected_worth(sound, _worth(shapes), channel), _change_costs(shapes), least, shapes.index(rest))
+    expected = expected_worth(sound, _worth(shapes), channel, phone_weights)
+    path = best_path(expected, _change_costs(shapes), least, shapes.index(rest))
     starts = np.flatnonzero(np.diff(path, prepend=-1)).tolist()
     return [
         Cue(start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, shapes[path[start]])

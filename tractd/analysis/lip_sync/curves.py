@@ -17,11 +17,14 @@ BLEND_STEPS = 11  # a gesture takes about this long, so a shorter sound falls sh
 CONTACTS, CONTACT_STEPS = ("PP", "FF"), 3  # but the lips must touch throughout these, and do so quickly
 
 
-def viseme_curves(sound: Sound, frame_rate: float, channel: int | None = None) -> NDArray:
+def viseme_curves(
+    sound: Sound, frame_rate: float, channel: int | None = None, phone_weights: NDArray | None = None
+) -> NDArray:
     """Weights (frames, VISEMES) that sum to 1. Row n is at n / frame_rate seconds. `channel` counts from 0."""
     worth = np.array([[WORTH.get(v, 1.0) * (VISEME_OF.get(phone) == v) for v in VISEMES] for phone in PHONES])
     least, rest = least_steps(frame_rate), VISEMES.index("sil")
-    path = best_path(expected_worth(sound, worth, channel), CHANGE_COST * (1 - np.eye(len(VISEMES))), least, rest)
+    expected = expected_worth(sound, worth, channel, phone_weights)
+    path = best_path(expected, CHANGE_COST * (1 - np.eye(len(VISEMES))), least, rest)
 
     times = np.arange(max(1, math.ceil(len(path) * frame_rate / FRAMES_PER_SECOND))) / frame_rate
     path = np.pad(path, BLEND_STEPS, constant_values=rest)

@@ -34,9 +34,11 @@ def least_steps(frame_rate: float) -> int:
     return math.ceil(FRAMES_PER_SECOND / min(frame_rate, FILM_RATE))
 
 
-def expected_worth(sound: Sound, worth: NDArray, channel: int | None) -> NDArray[np.float32]:
+def expected_worth(
+    sound: Sound, worth: NDArray, channel: int | None, phone_weights: NDArray | None
+) -> NDArray[np.float32]:
     """(steps, mouths) for each whole 10 ms of a recording, given each mouth's worth for each phone (PHONES, mouths)."""
-    front_end, sample_count, blocks = FrontEnd(), 0, []
+    front_end, sample_count, blocks = FrontEnd(phone_weights=phone_weights), 0, []
     by_part = np.hstack([worth[_FIRST], worth[_SECOND]], dtype=np.float32)
 
     def push(samples: NDArray) -> None:

@@ -45,9 +45,9 @@ class Measured(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def reference_of(settings: Settings) -> Reference:
-    """Each process loads it once."""
-    return Models(settings).reference
+def models_of(settings: Settings) -> Models:
+    """Each process loads them once."""
+    return Models(settings)
 
 
 def values_dtype(reference: Reference) -> np.dtype:
@@ -66,7 +66,7 @@ def values_dtype(reference: Reference) -> np.dtype:
 
 def learn_habits(corpus: Corpus, settings: Settings, speaker: str, recordings: Sequence[Recording]) -> Habits:
     """The first pass, over the speaker's first tokens that nobody talks over."""
-    meter = _Meter(reference_of(settings), speaker, None)
+    meter = _Meter(models_of(settings), speaker, None)
     tracks: dict[str, list[NDArray]] = {}
     wanted = _SAMPLE_TOKENS
     for recording in recordings:
@@ -90,7 +90,7 @@ def measure_recording(
     """The second pass, given the habits of each of the recording's speakers."""
     transcripts, results = corpus.transcripts(recording), []
     for n, (speaker, transcript) in enumerate(zip(recording.speakers, transcripts, strict=True)):
-        values = _Meter(reference_of(settings), speaker, habits[n]).measure(recording, n, transcript.tokens)
+        values = _Meter(models_of(settings), speaker, habits[n]).measure(recording, n, transcript.tokens)
         values["overlap"] = overlapped(transcript.tokens, transcripts[:n] + transcripts[n + 1 :])
         results.append(Measured(speaker, recording.channels[n], transcript.tokens, values))
     return results
@@ -99,11 +99,12 @@ def measure_recording(
 class _Meter:
     """The stages for one speaker. They hear that speaker's excerpts end to end. Without `habits`, the mapper adapts."""
 
-    def __init__(self, reference: Reference, speaker: str, habits: Habits | None) -> None:
-        self._speaker, self._dtype = speaker, values_dtype(reference)
+    def __init__(self, models: Models, speaker: str, habits: Habits | None) -> None:
+        self._speaker, self._dtype = speaker, values_dtype(models.reference)
         self._usual_hz = habits.usual_hz if habits else {}
-        self._forward, self._backward = FrontEnd(), FrontEnd(phone_weights=phone_network.OFF)
-        self._mapper = Mapper(reference, adapt=habits is None, speaker=speaker)
+        self._forward = FrontEnd(phone_weights=models.phone_weights)
+        self._backward = FrontEnd(phone_weights=phone_network.OFF)
+        self._mapper = Mapper(models.reference, adapt=habits is None, speaker=speaker)
         if habits and habits.person:
             self._mapper.set_people({speaker: habits.person})
 

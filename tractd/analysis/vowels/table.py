@@ -139,7 +139,7 @@ def measure_corpus(
             else:
                 yield tasks[done][0], outcome
 
-    params = measurement.reference_of(settings).outputs
+    params = measurement.models_of(settings).reference.outputs
     recordings: list[Recording] = []
     files_of: dict[str, list[Recording]] = defaultdict(list)
     tasks = [(recording,) for recording in corpus.recordings(paths)]
