@@ -41,7 +41,7 @@ def test_cues_cover_the_recording_with_the_shapes_that_are_drawn(extended, rate,
     assert min(end - start for start, end, _ in cues) > shortest - 1e-9
     assert set("ABC") <= {cue.shape for cue in cues} <= set("ABCDEF" + extended.upper())
     assert cues[0].shape == cues[-1].shape == ("X" if extended else "A")
-    assert cues[0].end > 0.9
+    assert cues[0].end > 0.95 - shortest  # a first shape may begin early, to last its frame
 
 
 @pytest.mark.parametrize("samples", [0, 100, 500, 3 * RATE])

@@ -28,7 +28,7 @@ def shapes_of(viseme, gain=1, arkit=False, visemes=False):
     return {name: value for name, value in blend_shapes(message, gain, choose_rig(arkit, visemes)).items() if value}
 
 
-@pytest.mark.parametrize(("viseme", "vowel"), zip(["aa", "ih", "ou", "E", "oh"], "AIUEO", strict=True))
+@pytest.mark.parametrize(("viseme", "vowel"), [("aa", "A"), ("ih", "I"), ("ou", "U"), ("E", "E"), ("oh", "O")])
 def test_each_vowel_shows_its_own_shape(viseme, vowel):
     assert shapes_of(viseme) == shapes_of(viseme, gain=2) == {vowel: 1}
     assert shapes_of(viseme, gain=0.5) == {vowel: 0.5}

@@ -36,8 +36,9 @@ import sys, numpy
 from tractd.config.settings import Settings
 from tractd.daemon.inputs.microphone import open_microphone
 for samples, _ in open_microphone(Settings(channel=2)):
-    if len(samples) >= 160 and samples.max() > 0.1 and numpy.allclose(samples[:128], samples[32:160], atol=1e-4):
-        sys.stdout.buffer.write(samples[:160].tobytes())
+    block = samples[:160]  # PipeWire's chunks are longer, and may begin before the tones do
+    if len(block) == 160 and block.max() > 0.1 and numpy.allclose(block[:128], block[32:], atol=1e-4):
+        sys.stdout.buffer.write(block.tobytes())
         break
 """
 

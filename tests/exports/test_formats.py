@@ -136,6 +136,7 @@ def test_a_channel_named_like_another_column_does_not_hide_it():
 
 @pytest.mark.parametrize(("form", "stage"), [("rttm", "Mapper"), ("textgrid", "Mapper"), ("csv", "Identifier")])
 def test_a_stage_that_cannot_change_the_output_is_not_run(box, monkeypatch, form, stage):
+    monkeypatch.setenv("TRACTD_ADAPT", "false")  # or each unenrolled voice would get its own articulation model
     monkeypatch.setattr(f"tractd.analysis.analyser.{stage}", None)
     assert export(box.write("a.wav", line(0)), form).stat().st_size
 

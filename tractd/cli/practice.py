@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from tractd.practice.targets import Target
     from tractd.practice.tries import Try
 
-app = terminal.group(no_args_is_help=True, help="Judge tries at a speech sound, and show progress.")
+app = terminal.group(
+    no_args_is_help=True,
+    help="Judge tries at a speech sound, and show progress.\n\nExample: tractd practice judge tries.wav --target heed",
+)
 
 LearnerName = Annotated[str | None, typer.Option("--speaker", metavar="NAME", help="The learner, if enrolled.")]
 VERDICT_WORDS = {"match": "match", "near": "nearly", "miss": "no match", "unsure": "not sure"}
