@@ -1,6 +1,6 @@
 """Synthetic held phones. Corpora have few longer than a fifth of a second, and learners hold them for three.
 
-There are three ways to make one, so that the network cannot learn the marks of any one of them.
+There are several ways to make one, so that the network cannot learn the marks of any one of them.
 """
 
 import numpy as np
@@ -8,6 +8,8 @@ from scipy import linalg, signal
 
 from tractd.dsp.frames import RATE
 from tractd.dsp.spectrum import PRE_EMPHASIS
+from tractd.models.articulation import tract
+from tractd.models.articulation.synthesis import synthesise, usual_pitch_hz
 from tractd.models.mixture import Floats
 
 # For each phone that can be held, the frequency in Hz below which its source is the voice and above which it is noise.
@@ -32,6 +34,9 @@ FORMANTS_HZ = {
     "UW": (300, 870, 2240),
     "ER": (490, 1350, 1690),
 }
+# The vocal tract's vowels that are nearest to each phone. English has no [y], which must still be heard as a vowel.
+TRACT_VOWELS = {"IY": "i", "EY": "e", "EH": "ɛ", "AE": "a", "AA": "ɑ", "AO": "ɔ", "OW": "o", "UW": "uy", "AH": "ə"}
+SIBILANT_PEAK_HZ = {"S": (4600, 7700), "SH": (2300, 3700)}  # the resonance of the cavity in front of the tongue
 ORDER = 22  # poles enough for a nasal's spectrum, and too few to follow single harmonics
 PITCH_HZ = (85, 260)  # before the change of speed that makes some voices children's
 JITTER, DRIFT = 0.006, 0.04  # of the pitch, from one period to the next and over a third of a second
@@ -58,12 +63,16 @@ def pulses(pitch_hz: Floats) -> Floats:
 def hold(token: Floats, phone: str, count: int, rng: np.random.Generator) -> Floats:
     """`count` samples of a phone, at the level of its `token`, which is the middle of a real one."""
     way = rng.random()
-    if way < 0.6:
-        held = stretched(token, count, VOICED_BELOW_HZ[phone] > 0, rng)
-    elif way < 0.8 or phone not in FORMANTS_HZ:
-        held = _predicted(token, count, VOICED_BELOW_HZ[phone], rng)
-    else:
+    if way < 0.25 and phone in SIBILANT_PEAK_HZ:
+        held = _from_front_cavity(rng.uniform(*SIBILANT_PEAK_HZ[phone]), count, rng)
+    elif way < 0.25 and phone in TRACT_VOWELS:
+        held = _from_tract(str(rng.choice(list(TRACT_VOWELS[phone]))), count, rng)
+    elif way < 0.42 and phone in FORMANTS_HZ:
         held = _from_formants(FORMANTS_HZ[phone], count, rng)
+    elif way < 0.84:
+        held = stretched(token, count, VOICED_BELOW_HZ[phone] > 0, rng)
+    else:
+        held = _predicted(token, count, VOICED_BELOW_HZ[phone], rng)
     held = signal.lfilter(*signal.butter(2, 70, "highpass", fs=RATE), held)
     held *= 10 ** (rng.uniform(0, SHIMMER_DB) * wander(count, 4, rng) / 20)
     return (held * token.std() / max(held.std(), 1e-12)).astype(np.float32)
@@ -120,3 +129,18 @@ def _from_formants(lowest_hz: tuple[int, ...], count: int, rng: np.random.Genera
         pole = np.exp((2j * hz - (60 + 35 * n) * rng.lognormal(0, 0.3)) * np.pi / RATE)
         samples = signal.lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], samples)
     return samples
+
+
+def _from_tract(ipa: str, count: int, rng: np.random.Generator) -> Floats:
+    """A shape near one of the vocal tract's vowels, in a tract from a child's to a man's."""
+    size = rng.uniform(0.45, 1)
+    shape, pitch_hz = tract.VOWELS[ipa] + rng.normal(0, 0.1, 7), usual_pitch_hz(size) * rng.lognormal(0, 0.12)
+    return synthesise(shape, count / RATE, size, pitch_hz, seed=int(rng.integers(2**31)))
+
+
+def _from_front_cavity(peak_hz: float, count: int, rng: np.random.Generator) -> Floats:
+    """A sibilant: noise through one resonance, with little below it and a shelf of any height above."""
+    source = rng.standard_normal(count)
+    ringing = signal.lfilter(*signal.iirpeak(peak_hz, rng.uniform(2, 9), fs=RATE), source)
+    below = signal.butter(rng.integers(1, 4), rng.uniform(0.5, 0.85) * peak_hz, "highpass", fs=RATE)
+    return signal.lfilter(*below, ringing + rng.uniform(0, 0.7) ** 2 * source)
