@@ -1,6 +1,7 @@
 """JSON lines: the daemon's own messages, in order of time."""
 
 from bisect import bisect_right
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
@@ -8,23 +9,22 @@ import msgspec
 
 from tractd.analysis import Analyser, Sound
 from tractd.protocol import encoding, speaker_messages
-from tractd.protocol.messages import Features, Message
+from tractd.protocol.messages import Features, json_line
 
 
 def write(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
-    encode_lines = msgspec.json.Encoder().encode_lines
-    articulation = encoding.ArticulationEncoder(analyser.models.reference)
     for frames, shapes, events in analyser.results(sound):
-        pairs: list[Message] = [Message(0)] * (2 * len(frames))
-        pairs[::2], pairs[1::2] = encoding.features(frames, label), articulation(shapes, label)
+        pairs = [b""] * (2 * len(frames))
+        pairs[::2] = BytesIO(encoding.features(frames, label)).readlines()
+        pairs[1::2] = BytesIO(encoding.articulation(shapes, label)).readlines()
         indices, done = frames["index"].tolist(), 0
-        messages: list[Message] = []
+        lines: list[bytes] = []
         for event in events:
             due = max(done, 2 * bisect_right(indices, event.frame))
-            messages += pairs[done:due]
-            messages.append(speaker_messages.message(event, label))
+            lines += pairs[done:due]
+            lines.append(json_line(speaker_messages.message(event, label)))
             done = due
-        out.write(encode_lines(messages + pairs[done:]))
+        out.write(b"".join(lines + pairs[done:]))
 
 
 def is_analysis_of(path: Path, source: str) -> bool:

@@ -1,6 +1,5 @@
 """Whoever is practising: an enrolled person, whose voice is known, or a guest."""
 
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -19,7 +18,7 @@ from tractd.practice.tries import Try
 from tractd.practice.voice import VoiceScale, scale_of_speech, scale_of_try
 from tractd.profiles.serialisation import from_flac
 from tractd.profiles.store import Store
-from tractd.protocol.encoding import ArticulationEncoder
+from tractd.protocol import encoding
 
 ENROLMENT_SECONDS = 60  # of the newest recordings, since a child's voice changes
 # One word says little about a voice, and a learner's own try must not be lost. These are log likelihood ratios.
@@ -56,14 +55,11 @@ class Learner:
         """The `articulation` message of each frame of a recording as plain values, with `voiced` and F1 to F3."""
         items = []
         for frames, shapes, _ in self._analyser.results(_sound(samples), need_events=False):
-            for frame, message in zip(frames, self._encoder(shapes, "try"), strict=True):
+            messages = msgspec.json.Decoder().decode_lines(encoding.articulation(shapes, "try"))
+            for frame, message in zip(frames, messages, strict=True):
                 formants = frame["formants"][:3].round().tolist() if frame["voiced"] else None
-                items.append(msgspec.to_builtins(message) | {"voiced": bool(frame["voiced"]), "formants": formants})
+                items.append(message | {"voiced": bool(frame["voiced"]), "formants": formants})
         return items
-
-    @cached_property
-    def _encoder(self) -> ArticulationEncoder:
-        return ArticulationEncoder(self._analyser.models.reference)
 
 
 def _sound(samples: NDArray) -> Samples:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, json
 
 VERSION = 1
 TOPICS = ("features", "articulation", "speaker", "turn", "status")
@@ -95,3 +95,7 @@ class Status(Message):
 
 
 type AnyMessage = Features | Articulation | Speaker | Turn | Status
+
+
+def json_line(message: Message) -> bytes:
+    return json.encode(message) + b"\n"

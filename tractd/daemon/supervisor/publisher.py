@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import zmq
 
 from tractd import system
@@ -14,7 +13,7 @@ from tractd.daemon.shared_state import SharedState
 from tractd.daemon.supervisor.forwarder import Forwarder
 from tractd.errors import TractdError
 from tractd.protocol.keys import read_key_pair, server_key_path
-from tractd.protocol.messages import Message
+from tractd.protocol.messages import Message, json_line
 
 QUEUED_MESSAGES = 10_000  # 47 s for each subscriber; a slower one loses the newest and holds up nobody
 LONGEST_SUBSCRIPTION_BYTES = 4096
@@ -48,7 +47,7 @@ class Publisher:
         self._forwarder = Forwarder(sockets.outbox, self._public, shared)
 
     def publish(self, message: Message) -> None:
-        self._forwarder.send(msgspec.json.encode(message) + b"\n")
+        self._forwarder.send(json_line(message))
 
     def close(self) -> None:
         """Deliver all that has been published to the subscribers that keep up."""

@@ -14,6 +14,7 @@ from tractd.models.contracts import Guess, Turn
 from tractd.models.selection import Models
 from tractd.models.speakers import Identifier
 from tractd.protocol import speaker_messages
+from tractd.protocol.messages import json_line
 
 
 def run(worker: Worker) -> None:
@@ -64,7 +65,8 @@ class IdentifierProcess(LearningProcess):
     def _tell(self, events: list[Guess | Turn], last: bool = False) -> None:
         pairs = [(None, event) if isinstance(event, Turn) else (event, None) for event in events]
         self._mapper.send(wire.Decisions(self.stream, self._heard, list(pairs), last))
-        self.worker.publish(speaker_messages.message(event, self.stream, self._origin) for event in events)
+        messages = (speaker_messages.message(event, self.stream, self._origin) for event in events)
+        self.worker.publish(b"".join(map(json_line, messages)))
         for _, turn in pairs:
             if turn and self._log_names:
                 start, end = speaker_messages.turn_seconds(turn)

@@ -31,7 +31,7 @@ class MapperProcess(LearningProcess):
     def __init__(self, worker: Worker) -> None:
         models = Models(worker.settings)
         self._mapper = Mapper(models.reference)
-        self._encode = encoding.ArticulationEncoder(models.reference)
+        encoding.articulation(Mapper(models.reference).push(np.zeros(1, FRAME)), "")  # load the machine code now
         self._waiting: deque[tuple[Frames, wire.Block]] = deque()
         self._identified = -1  # the last frame that the identifier has heard
         self._waiting_since: float | None = None  # for the identifier to get further
@@ -79,7 +79,7 @@ class MapperProcess(LearningProcess):
         self._mapper.adapt = block.learn
         articulation = self._mapper.push(frames)
         if self.worker.shared.articulation_wanted:
-            self.worker.publish(self._encode(articulation, self.stream, block.origin))
+            self.worker.publish(encoding.articulation(articulation, self.stream, block.origin))
         state, spoken_at = self.worker.state, block.origin + centre_seconds(frames["index"].item(-1))
         state.latency_ms = max(state.latency_ms or 0, 1000 * (time.time() - spoken_at))
         if self.worker.heartbeat_is_due():  # a backlog takes a while

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Iterable
 from typing import NoReturn
 
 import msgspec
@@ -17,7 +16,6 @@ from tractd.daemon import wire
 from tractd.daemon.log import log, start_logging
 from tractd.daemon.shared_state import SharedState
 from tractd.errors import TractdError
-from tractd.protocol.messages import Message
 
 HEARTBEAT_SECONDS = 0.5
 LINGER_MS = 5000  # for the supervisor, which is always reading
@@ -67,7 +65,6 @@ class Worker:
         self._reports = self.connect(self.sockets.reports)
         self._outbox = socket.socket(socket.AF_UNIX)
         self._outbox.connect(bytes(self.sockets.outbox))
-        self._encode = msgspec.json.Encoder().encode_lines
         self._next_heartbeat = 0.0
         self._queues: list[WorkerQueue] = []
         self._starting = True
@@ -83,8 +80,9 @@ class Worker:
         self._queues.append(WorkerQueue(self, role))
         return self._queues[-1]
 
-    def publish(self, messages: Iterable[Message]) -> None:
-        if lines := self._encode(messages):
+    def publish(self, lines: bytes) -> None:
+        """Messages, as lines of JSON."""
+        if lines:
             self._outbox.sendall(lines)
 
     def report(self, report: wire.Report) -> None:
