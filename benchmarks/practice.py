@@ -22,11 +22,11 @@ from tractd.dsp.frames import HOP_SAMPLES, RATE
 from tractd.dsp.frontend import frames_of
 from tractd.dsp.phone_labels import parse_labels
 from tractd.dsp.phones import INDEX, VOWELS
-from tractd.practice.consonants import CONTRASTS
+from tractd.practice.contrasts import CONTRASTS
 from tractd.practice.judge import judge
 from tractd.practice.learner import Learner
-from tractd.practice.nucleus import runs
 from tractd.practice.targets import TARGETS
+from tractd.practice.tracks import runs
 from tractd.practice.tries import tries_in
 from tractd.practice.voice import scale_of_try
 from tractd.profiles.audio_recording import AudioRecording

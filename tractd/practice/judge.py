@@ -6,7 +6,8 @@ from msgspec import structs
 from tractd.dsp.frames import HOP_SAMPLES
 from tractd.dsp.quality import CLIPPED_LEVEL
 from tractd.errors import TractdError
-from tractd.practice.consonants import CONTRASTS, evidence_shares, judge_consonant
+from tractd.practice.consonants import judge_consonant
+from tractd.practice.contrasts import CONTRASTS, evidence_shares
 from tractd.practice.nucleus import stressed_vowel, syllables
 from tractd.practice.targets import TARGETS, Target
 from tractd.practice.tries import Try

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from tractd.dsp import phones
 from tractd.models.mixture import Floats
+from tractd.practice.tracks import runs
 from tractd.practice.tries import Try
 
 LEAST_FRAMES = 6
 VOWEL_PROBABILITY = 0.3
+HELD_VOWEL_PROBABILITY = 0.15  # the network takes many a held "oo" for a hum
 RANGE_DB = 15.0  # below the vowel's peak; a voiced closure or a nasal lies further down
-BRIDGED_FRAMES = 3  # a slip of the pitch tracker or of the phone network does not end a vowel
 EARLY, LATE = (0.2, 0.45), (0.7, 0.85)  # shares of the vowel; outside them, the consonants pull its formants
 
 
@@ -21,16 +22,13 @@ class Nucleus(NamedTuple):
     features: Floats  # (5,) log F1 to F3 early in it, and the change in log F1 and F2 by late in it
 
 
-def runs(mask: NDArray[np.bool_], bridged: int = BRIDGED_FRAMES) -> list[NDArray[np.intp]]:
-    """The places that are set, in groups with no gap longer than `bridged`."""
-    places = np.flatnonzero(mask)
-    return np.split(places, np.flatnonzero(np.diff(places) > bridged + 1) + 1) if len(places) else []
-
-
 def syllables(attempt: Try) -> list[NDArray[np.intp]]:
     """The places of each vowel's frames. A held /r/ counts, since it is the vowel of "bird"."""
     frames = attempt.frames
-    vowel = frames["voiced"] & frames["speech"] & (attempt.probability(*phones.VOWELS, "R") > VOWEL_PROBABILITY)
+    least = np.full(len(frames), VOWEL_PROBABILITY)
+    for held in attempt.held:
+        least[held] = HELD_VOWEL_PROBABILITY
+    vowel = frames["voiced"] & frames["speech"] & (attempt.probability(*phones.VOWELS, "R") > least)
     found = []
     for run in runs(vowel):
         levels = frames["level_db"][run]

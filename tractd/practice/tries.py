@@ -13,6 +13,7 @@ from tractd.dsp.audiofile import Sound, mono_blocks
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
 from tractd.dsp.frontend import FrontEnd
 from tractd.models.speakers.recent_samples import RecentSamples
+from tractd.practice.hindsight import held_phones, held_sounds, phones_in_hindsight
 
 PAUSE_FRAMES = 22  # longer than the closure of a stop, and shorter than the breath between two words
 MARGIN_FRAMES = 20  # kept on each side, since a soft /f/ or a burst can lie outside what is heard as speech
@@ -21,6 +22,7 @@ LONGEST_FRAMES = 10 * FRAMES_PER_SECOND  # a sound that goes on is cut here
 # Speech this far below the talker's recent peak is an echo or a breath, unless it is a fricative.
 RANGE_DB, PEAK_FALL_DB = 25.0, 0.1  # the fall is for each frame
 _FRICATIVES = [phones.INDEX[phone] for phone in phones.FRICATIVES]
+_SILENT = np.arange(len(phones.PHONES)) == phones.SILENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +32,17 @@ class Try:
     span: tuple[int, int]  # the stream's index of the first frame of speech, and one past the last
 
     @cached_property
+    def held(self) -> list[slice]:
+        return held_sounds(self.frames)
+
+    @cached_property
     def phones(self) -> NDArray[np.float32]:
-        """Each frame's probabilities (frames, PHONES), with hindsight wherever there is some."""
-        behind = phones.BEHIND_FRAMES
-        return np.concatenate([self.frames["phones_behind"][behind:], self.frames["phones"][-behind:]])
+        """Each frame's probabilities (frames, PHONES), with hindsight, and the same throughout a held sound."""
+        found = phones_in_hindsight(self.frames)
+        for held in self.held:
+            mean = held_phones(found, self.frames["speech"], self.samples, held)
+            found[held] = np.where(self.frames["speech"][held, None], mean, _SILENT)
+        return found
 
     def probability(self, *names: str) -> NDArray[np.float32]:
         """That each frame (frames,) is one of these phones."""

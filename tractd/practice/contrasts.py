@@ -1,0 +1,52 @@
+"""The phone network's evidence for a consonant, against the sounds that learners put in its place."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tractd.practice.tracks import smoothed
+from tractd.practice.tries import Try
+
+
+class Contrast(NamedTuple):
+    phones: tuple[str, ...]
+    cognates: tuple[str, ...]  # made in the same place; the network often confuses them, so they count for half
+    substitutes: tuple[str, ...]
+    match: float  # the least share of the evidence for a match,
+    miss: float  # and the most for a miss; between them the judge is not sure
+    held_match: float = 0.5  # the least probability for a match of a held sound
+
+
+# These are set on words and held sounds made from LibriSpeech.
+CONTRASTS = {
+    "R": Contrast(("R", "ER"), (), ("W", "L"), 0.55, 0.25),
+    "L": Contrast(("L",), (), ("W", "Y", "R", "ER"), 0.42, 0.2),
+    "S": Contrast(("S",), ("Z",), ("SH", "TH", "F", "CH"), 0.38, 0.15),
+    "SH": Contrast(("SH",), ("ZH", "CH"), ("S", "Z"), 0.55, 0.25),
+    "TH": Contrast(("TH",), ("DH",), ("F", "S", "T", "V", "Z"), 0.45, 0.2),
+    "F": Contrast(("F",), ("V",), ("TH", "P", "S", "DH"), 0.43, 0.2),
+    "K": Contrast(("K",), ("G",), ("T", "D", "CH"), 0.42, 0.2),
+    "T": Contrast(("T",), ("D",), ("K", "G", "P", "CH"), 0.55, 0.3),
+}
+HELD_MISS = 0.06  # a held sound has no movement to tell it by, so it takes more to call one wrong
+FULL_SHARE = 0.9  # about the most that there can be
+NEITHER = 0.15  # added to the evidence against, so that a trace of the sound with no substitute is no match
+SUBSTITUTE_PROBABILITY = 0.6  # advice names a substitute only if it is this clear
+
+
+def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
+    """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
+    support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
+    shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
+    for held in attempt.held:  # here every other phone is a substitute: "ooo" is no /l/
+        probability = support[held] / (1.001 - attempt.probability("SIL", "NOISE")[held])
+        on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
+        shares[held] = np.interp(probability, (0, HELD_MISS, contrast.held_match, 1), on_scale)
+    return shares
+
+
+def clearest_substitute(attempt: Try, contrast: Contrast) -> str | None:
+    peaks = {phone: smoothed(attempt.probability(phone)).max() for phone in contrast.substitutes}
+    clearest = max(peaks, key=peaks.__getitem__)
+    return clearest if peaks[clearest] > SUBSTITUTE_PROBABILITY else None
