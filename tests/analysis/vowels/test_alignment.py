@@ -29,6 +29,11 @@ def test_fave_tiers_give_each_speaker_their_words_and_neighbours(tmp_path):
     assert bo.tokens == [Token("OH", "OW", 1, "ns", "#", "{NS}", "#", 0.125, 0.25)]
 
 
+def test_elan_puts_the_speaker_after_the_tier(tmp_path):
+    [ann] = transcripts(tmp_path, {"words@Ann": tier("oh"), "phones@Ann": tier("OW1")})
+    assert (ann.speaker, ann.tokens[0].word) == ("Ann", "oh")
+
+
 @pytest.mark.parametrize(
     ("labels", "vowels"),
     [

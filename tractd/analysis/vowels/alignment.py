@@ -81,10 +81,10 @@ def spans_of(tokens: Sequence[Token]) -> NDArray:
 
 
 def _tiers_called(kind: str, tiers: Sequence[Tier]) -> list[tuple[str, list[Interval]]]:
-    """(speaker, intervals) of each tier whose name is, or ends in, a match of the pattern `kind`."""
-    name = re.compile(rf"(?:(.*)[-_: ])?(?:{kind})", re.IGNORECASE)
+    """(speaker, intervals) of each tier named KIND, SPEAKER - KIND, or as ELAN has it KIND@SPEAKER."""
+    name = re.compile(rf"(?:(.*)[-_: ])?(?:{kind})|(?:{kind})@(.+)", re.IGNORECASE)
     matches = ((name.fullmatch(tier.name.strip()), tier) for tier in tiers)
-    return [((match[1] or "").rstrip("-_: "), sorted(tier.intervals)) for match, tier in matches if match]
+    return [((match[1] or match[2] or "").rstrip("-_: "), sorted(tier.intervals)) for match, tier in matches if match]
 
 
 def _transcript(speaker: str, phones: list[Interval], words: list[Interval], labels: dict[str, Label]) -> Transcript:
