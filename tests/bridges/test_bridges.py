@@ -43,6 +43,12 @@ def test_consonants():
     assert shapes_of("CH", visemes=True) == {"CH": 1}
 
 
+def test_perfect_sync_spells_each_shape_once_with_a_capital():
+    rig = choose_rig(arkit=True, visemes=False, perfect_sync=True)
+    assert rig["MouthSmileLeft"] == ARKIT["mouthSmileLeft"]
+    assert len(rig) == 5 + len(ARKIT) and all(name[0].isupper() for name in rig)
+
+
 def test_the_osc_bridge_speaks_vmc_and_closes_the_mouth_at_the_end(box):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as avatar:
         avatar.bind(("127.0.0.1", 0))
@@ -52,9 +58,8 @@ def test_the_osc_bridge_speaks_vmc_and_closes_the_mouth_at_the_end(box):
 
         def update():
             *values, apply = OscBundle(avatar.recv(9999))
-            assert [m.address for m in [*values, apply]] == ["/VMC/Ext/Blend/Val"] * len(values) + [
-                "/VMC/Ext/Blend/Apply"
-            ]
+            assert {value.address for value in values} == {"/VMC/Ext/Blend/Val"}
+            assert apply.address == "/VMC/Ext/Blend/Apply"
             assert [value.params[0] for value in values] == list(dict.fromkeys([*"AIUEO", *VISEMES, *ARKIT]))
             assert all(isinstance(value.params[1], float) for value in values)
             return dict(message.params for message in values)

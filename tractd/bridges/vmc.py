@@ -15,9 +15,11 @@ from tractd.models.articulation.blend_shapes import ARKIT, VRM, VRM_VOWELS, Rig,
 from tractd.protocol.messages import Articulation
 
 
-def choose_rig(arkit: bool, visemes: bool) -> Rig:
+def choose_rig(arkit: bool, visemes: bool, perfect_sync: bool = False) -> Rig:
     """The blend shapes to send. An avatar with visemes of its own shows only vowels through VRM's."""
     rig = {**VRM_VOWELS, **{viseme: {viseme: 1.0} for viseme in VISEMES}} if visemes else VRM
+    if perfect_sync:  # ARKit's shapes, as VRM avatars spell them. VMC tells names apart by case.
+        return {**rig, **{name[0].upper() + name[1:]: weights for name, weights in ARKIT.items()}}
     return {**rig, **ARKIT} if arkit else rig
 
 

@@ -16,6 +16,7 @@ def osc(
     rate: Annotated[float, typer.Option(min=1, max=100, help="Updates a second.")] = 60,
     gain: Annotated[float, typer.Option(min=0, max=10, help="Scales every blend shape.")] = 1,
     arkit: Annotated[bool, typer.Option("--arkit", help="Also send ARKit's mouth shapes.")] = False,
+    perfect_sync: Annotated[bool, typer.Option("--perfect-sync", help="As --arkit, but spelt JawOpen.")] = False,
     visemes: Annotated[bool, typer.Option("--visemes", help="Also send the fifteen Oculus visemes.")] = False,
     endpoint: Endpoint = None,
     server_key: ServerKey = None,
@@ -31,4 +32,4 @@ def osc(
         terminal.say(f"Sending to {host} port {port}.")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the mouth is closed
         with suppress(KeyboardInterrupt):
-            bridge(client, host, port, rate, gain, choose_rig(arkit, visemes))
+            bridge(client, host, port, rate, gain, choose_rig(arkit, visemes, perfect_sync))
