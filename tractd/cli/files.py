@@ -137,7 +137,6 @@ def plot(
     target = out if out and out.suffix else (out or Path()) / f"{file.stem}.png"
     if target != out and target.exists():
         raise TractdError(f"{target} already exists; name it with --out to replace it")
-    target.parent.mkdir(parents=True, exist_ok=True)
     plot.plot(Analyser(load_settings(speaker=speaker, channel=channel, reference=reference)), file, target, start, end)
     print(target)
 

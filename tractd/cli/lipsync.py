@@ -87,8 +87,9 @@ def _format_of(out: Path | None) -> Format:
 
 def _write(text: str, target: Path) -> None:
     from tractd.dsp.audiofile import is_recording
+    from tractd.exports.whole_file import whole_file
 
     if target.is_file() and is_recording(target):
         raise TractdError(f"{target} is a recording, and would be lost; give another --out")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(text.encode())
+    with whole_file(target) as draft:
+        draft.write_bytes(text.encode())

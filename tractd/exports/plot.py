@@ -10,6 +10,7 @@ from tractd.dsp.audiofile import mono_blocks
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
 from tractd.exports.rttm import labels
+from tractd.exports.whole_file import whole_file
 from tractd.names import printable
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.1, 600
@@ -56,7 +57,8 @@ def plot(analyser: Analyser, path: Path, out: Path, start: float, end: float | N
         shapes.set_yticks(rows, list(analysis.params))
         shapes.set(xlim=(start, stop), xlabel="seconds", ylabel=f"estimated; rows are {spacing:.1f} units apart")
         try:
-            figure.savefig(out, dpi=130)
+            with whole_file(out) as draft:
+                figure.savefig(draft, dpi=130)
         except ValueError as error:
             raise TractdError(f"cannot write {out}; end its name in .png, .pdf or .svg") from error
 

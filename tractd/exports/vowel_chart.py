@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tractd.analysis.vowels.vowel_space import SpeakerVowels
 from tractd.errors import TractdError
+from tractd.exports.whole_file import whole_file
 from tractd.models.contracts import Progress
 from tractd.names import distinct
 
@@ -37,11 +38,10 @@ _STYLE: Any = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "sv
 
 def draw_all(speakers: Mapping[str, SpeakerVowels], folder: Path, suffix: str, progress: Progress) -> None:
     """Write folder/SPEAKER.suffix for each."""
-    folder.mkdir(parents=True, exist_ok=True)
     stems = distinct([re.sub(r"[^\w -]", "_", speaker)[:_LONGEST_STEM] for speaker in speakers])
     for done, (stem, (speaker, vowels)) in enumerate(zip(stems, speakers.items(), strict=True), 1):
-        with rc_context(_STYLE):
-            chart(speaker, vowels).savefig(folder / f"{stem}.{suffix}", dpi=300)
+        with rc_context(_STYLE), whole_file(folder / f"{stem}.{suffix}") as draft:
+            chart(speaker, vowels).savefig(draft, dpi=300)
         progress("drawing", done, len(speakers))
 
 

@@ -3,7 +3,6 @@
 import codecs
 import math
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from tractd.analysis.vowels import FLAG_SEPARATOR, VowelTable
 from tractd.exports.tables import number_cells, text_cells
+from tractd.exports.whole_file import whole_file
 
 _FIRST_MEASURED = "voiced_share"  # columns before it are written in full, and those from it on to three decimals
 
@@ -26,13 +26,9 @@ def opened(out: Path | None) -> Iterator[IO[bytes]]:
     if out is None:
         yield sys.stdout.buffer
         return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-        unfinished = Path(scratch, out.name)
-        with unfinished.open("wb") as file:
-            file.write(codecs.BOM_UTF8)  # or Excel would garble IPA
-            yield file
-        unfinished.replace(out)
+    with whole_file(out) as draft, draft.open("wb") as file:
+        file.write(codecs.BOM_UTF8)  # or Excel would garble IPA
+        yield file
 
 
 def write(table: VowelTable, out: IO[bytes]) -> Counter[str]:
