@@ -121,7 +121,7 @@ def real_vowels(data):
 def synthetic_voices(data):
     print("\nSynthetic running speech\n| Talkers, condition | tractd | gross | Praat | gross |")
     for group, (scale, f0_hz) in TALKERS.items():
-        rng, recordings = np.random.default_rng(2**31), []  # far from any seed that the guide is trained from
+        rng, recordings = np.random.default_rng(2**31), []  # far from any seed that the formant network is trained from
         for _ in range(30):
             said = synthetic_speech.babble(rng, 4, scale, f0_hz)
             frames = analyse(said.samples)[:-1]

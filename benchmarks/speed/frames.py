@@ -30,7 +30,7 @@ def one_at_a_time(corpus: Corpus) -> None:
     for block in audio.reshape(-1, HOP_SAMPLES):
         frames = front_end.push(conditioner.push(block))
         for event in identifier.push(frames):
-            mapper.extract(event)
+            mapper.push_event(event)
         mapper.push(frames)
     ours = (time.process_time() - started) / (len(audio) / HOP_SAMPLES)
 

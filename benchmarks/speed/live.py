@@ -117,7 +117,7 @@ def growth(corpus: Corpus) -> None:
     for enrolled, subscribers in ((10, 10), (100, 1), (1000, 1)):
         with corpus.household(enrolled) as box:
             for _ in range(subscribers - 1):
-                box.spawn([*TRACTD, "accumulate"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                box.spawn([*TRACTD, "listen"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             daemon, talker, start = _started(box, corpus.talk(WARM_UP_SECONDS + SPEECH_SECONDS + 1))
             figures = watch(daemon, talker, SPEECH_SECONDS)
             show(f"{enrolled} enrolled, {subscribers} subscribed", f"{figures}; starts in {start:.1f} s")

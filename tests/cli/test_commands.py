@@ -37,9 +37,10 @@ def test_version_and_completion(box):
 def test_the_demo_names_two_voices_and_not_the_third(box):
     box.configure("threshold = 0.999999")  # the user's own settings and store play no part
     lines = box.run("demo").splitlines()
-    turns = [text.split(" s  ")[1].split()[0] for text in lines if text.startswith("turn")]
-    assert turns == ["Linda", "John", "unknown", "Linda", "John"]
+    turns = [text.split(" s  ")[1].split(" (")[0] for text in lines if text.startswith("turn")]
+    assert turns == ["Linda", "John", "Speaker 1", "Linda", "John"]
     assert sum("F1" in text and "jaw" in text for text in lines) > 5
+    assert all(any(sounds in text for text in lines) for sounds in ("p/b/m", "s/z", "k/g"))
     assert not box.store.exists()
 
 

@@ -49,7 +49,7 @@ def run(
     if source == "-" and os.isatty(0):
         raise TractdError("standard input is a terminal; pipe a WAV stream into it, or leave out --input")
     start_logging(quiet)
-    terminal.explain_first_start()
+    terminal.explain_first_start(compile_now=False)  # the workers do, while the supervisor answers for them
     flags = {"input": source, "endpoint": endpoint, "speaker": speaker, "channel": channel, "reference": reference}
     supervisor.run(partial(load_settings, raw=raw, adapt=False if no_adapt else None, **flags), wait)
 

@@ -45,11 +45,26 @@ def print_json(value: Any) -> None:
     sys.stdout.buffer.flush()
 
 
-def explain_first_start() -> None:
-    from tractd.dsp.compiled import will_compile
+def explain_first_start(compile_now: bool = True) -> None:
+    """Compile in other processes, which use two cores and take the compiler's memory with them when they end."""
+    from tractd.dsp import compiled
 
-    if will_compile():
-        say("tractd: compiling the signal processing for this machine; only the first start takes these seconds")
+    if not compiled.will_compile():
+        return
+    say("tractd: compiling the signal processing for this machine; only the first start takes these seconds")
+    if compile_now and compiled.cache_folder(compiled.FRONT_END):
+        import subprocess
+
+        from rich import progress
+        from rich.console import Console
+
+        columns = progress.BarColumn(), progress.TimeElapsedColumn()
+        shown = sys.stderr.isatty()
+        with progress.Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown) as bar:
+            bar.add_task("", total=None)
+            # If it fails, the command compiles for itself, and reports the cause.
+            command = [sys.executable, "-P", "-m", "tractd.analysis.compilation"]
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
 
 
 def subscribe(topics: Sequence[str], endpoint: str | None, server_key: str | None, key_file: Path | None) -> Client:

@@ -1,6 +1,7 @@
 """The demo in a terminal: a live picture, or plain lines when piped."""
 
 import json
+from collections import deque
 from collections.abc import Iterable
 
 from rich.bar import Bar
@@ -19,6 +20,19 @@ PARAMETER_RANGE = 3.0
 FRAMES_PER_PICTURE = 5
 FRAMES_PER_LINE = 50
 BAR_WIDTH = 40
+CONSONANTS = {  # by viseme: the sounds that share it, and what the mouth does
+    "PP": ("p/b/m", "lips closed"),
+    "FF": ("f/v", "lip to teeth"),
+    "TH": ("th", "tongue to teeth"),
+    "DD": ("t/d", "tongue tip up"),
+    "nn": ("n/l", "tongue tip up"),
+    "SS": ("s/z", "narrow at the tip"),
+    "CH": ("sh/ch", "narrow behind the tip"),
+    "kk": ("k/g", "back of the tongue up"),
+    "RR": ("r", "tongue bunched"),
+}
+SURE_WEIGHT = 0.7
+CONSONANTS_SHOWN = 6
 
 
 class View:
@@ -27,6 +41,7 @@ class View:
         self._features: Features | None = None
         self._speaker: Speaker | None = None
         self._turns: list[str] = []
+        self._consonants: deque[str] = deque(maxlen=CONSONANTS_SHOWN)  # visemes, in the present turn
 
     def show(self, events: Iterable[Event]) -> None:
         console = Console()
@@ -52,11 +67,19 @@ class View:
         elif isinstance(event, Speaker):
             self._speaker = event
         elif isinstance(event, Turn):
-            self._turns.append(f"{event.start:5.1f} to {event.end:4.1f} s  {_who(event.name, event.confidence)}")
+            self._turns.append(f"{event.start:5.1f} to {event.end:4.1f} s  {_who(event)}")
+            self._consonants.clear()
+        elif isinstance(event, Articulation):
+            viseme = _consonant(event)
+            if viseme and not (self._consonants and self._consonants[-1] == viseme):
+                self._consonants.append(viseme)
+
+    def _recent_consonants(self) -> str:
+        return " ".join(CONSONANTS[viseme][0] for viseme in self._consonants)
 
     def _talker(self) -> str:
         speaker = self._speaker
-        return _who(speaker.name, speaker.confidence) if speaker and (speaker.speech or speaker.name) else "silence"
+        return _who(speaker) if speaker and (speaker.speech or speaker.name) else "silence"
 
     def _formants(self) -> dict[str, float]:
         found = self._features.formants if self._features else None
@@ -64,8 +87,8 @@ class View:
 
     def _line(self, shape: Articulation) -> str:
         formants = "  ".join(f"{name} {hz:4.0f}" for name, hz in self._formants().items())
-        params = "  ".join(f"{name} {shape.params[name]:+.1f}" for name in ("jaw", "tongue_body", "lip_protrusion"))
-        return f"{shape.t:5.1f} s  {self._talker():<14} {formants}  {params}"
+        jaw = f"jaw {shape.params['jaw']:+.1f}"
+        return f"{shape.t:5.1f} s  {self._talker():<14} {formants}  {jaw}  {self._recent_consonants()}"
 
     def _picture(self, shape: Articulation) -> Panel:
         colour = "cyan" if shape.state == "tracked" else "grey42"
@@ -77,12 +100,20 @@ class View:
         for name, value in shape.params.items():
             ends = sorted([PARAMETER_RANGE, PARAMETER_RANGE + value])
             bar = Bar(2 * PARAMETER_RANGE, ends[0], ends[1], width=BAR_WIDTH, color=colour)
-            table.add_row(name.replace("_", " "), bar, f"{value:+.1f} SD")
+            table.add_row(name.replace("_", " "), bar, f"{value:+.1f}")
         table.add_row("mouth open", Bar(1, 0, shape.mouth_open, width=BAR_WIDTH, color="green"))
+        viseme = _consonant(shape)
+        table.add_row("consonants", self._recent_consonants(), Text(CONSONANTS[viseme][1] if viseme else "", "bold"))
         said = next((line["text"] for line in self._script if line["start"] <= shape.t <= line["end"]), "")
         body = Group(Text(f"script: {said}", "italic", no_wrap=True), "", table, "", *map(Text, self._turns))
         return Panel(body, title=f"tractd demo, synthetic voices, {shape.t:4.1f} s", width=90)
 
 
-def _who(name: str | None, confidence: float) -> str:
-    return f"{name} ({confidence:.0%})" if name else "unknown voice"
+def _consonant(shape: Articulation) -> str | None:
+    return next((viseme for viseme in CONSONANTS if shape.visemes[viseme] > SURE_WEIGHT), None)
+
+
+def _who(heard: Speaker | Turn) -> str:
+    if heard.name:
+        return f"{heard.name} ({heard.confidence:.0%})"
+    return f"Speaker {heard.voice}" if heard.voice else "unknown voice"

@@ -12,13 +12,14 @@ from pathlib import Path
 import platformdirs
 
 PACKAGE = Path(__file__).parents[1]
+FRONT_END = PACKAGE / "dsp" / "frontend.py"
 # Parsing the files properly would add 50 ms to every start.
 _IMPORT = re.compile(r"(?m)^ *(?:from tractd([\w.]*) import (\([^)]*|.*)|import tractd([\w.]*))")
 
 
 def will_compile() -> bool:
     """Whether the next front end will take some seconds to start, because no machine code is stored for it."""
-    folder = cache_folder(PACKAGE / "dsp" / "frontend.py")
+    folder = cache_folder(FRONT_END)
     return folder is None or not any(folder.glob("*/frontend.*.nbc"))
 
 

@@ -1,7 +1,7 @@
-"""Which frames are voiced, and which are speech.
+"""Which frames are voiced, and which belong to a voice: it, and the sound above the noise floor that closely follows.
 
-Speech is a voice above the noise floor, and the sound that closely follows it. So noise of any level is not speech,
-and neither is a whisper. Apart from two limits near digital silence, only differences of level matter.
+`speech_detection` then decides with the phone network which are speech. Apart from two limits near digital silence,
+only differences of level matter.
 """
 
 import math
