@@ -23,7 +23,7 @@ from tractd.dsp.frontend import frames_of
 from tractd.dsp.phone_labels import parse_labels
 from tractd.dsp.phones import INDEX, VOWELS
 from tractd.practice.contrasts import CONTRASTS
-from tractd.practice.judge import judge
+from tractd.practice.judge import judge, why_not_a_try
 from tractd.practice.learner import Learner
 from tractd.practice.targets import TARGETS
 from tractd.practice.tracks import runs
@@ -181,13 +181,14 @@ def talkers(options):
 
 
 def noises(options):
-    print("\n| Sound | Clips | Tries | With a verdict, over all targets |")
+    print("\n| Sound | Clips | Heard as speech | Taken for a try, for each target | Of those: match / not sure / no |")
     found = defaultdict(list)
     for path in audio_files(options.data / "noise"):
         found[path.stem.split("_")[0]].append(tries_of(alone(read(path))))
     for kind, clips in found.items():
-        verdicts = [verdict([one], key) for tries in clips for one in tries for key in TARGETS]
-        row(kind, len(clips), sum(map(len, clips)), shares(verdicts))
+        heard = [one for tries in clips for one in tries]
+        verdicts = [verdict([one], key) for one in heard for key in TARGETS if not why_not_a_try(one, TARGETS[key])]
+        row(kind, len(clips), len(heard), len(verdicts) / len(TARGETS), shares(verdicts))
 
 
 def main():

@@ -15,8 +15,9 @@ from tractd.profiles.commit import commit
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Forget, Rename
 from tractd.protocol.control import Control
-from tractd.web import practice
-from tractd.web.practice_requests import Aim, Csv, DropTarget, KeepAudio, KeepTry, Progress, Replay
+from tractd.web.practice import recent_tries
+from tractd.web.practice.handlers import PracticeHandlers
+from tractd.web.practice.requests import Aim, Csv, DropTarget, KeepAudio, KeepTry, Progress, Replay
 
 QUIET = in_turn(pause=1)
 
@@ -24,7 +25,7 @@ QUIET = in_turn(pause=1)
 class Page:
     def __init__(self):
         self.sent = []
-        self.handlers = practice.PracticeHandlers(load_settings(), self.sent.append)
+        self.handlers = PracticeHandlers(load_settings(), self.sent.append)
         self.do, self.close = self.handlers.do, self.handlers.close
 
     def of(self, *topics):
@@ -77,11 +78,11 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
     assert page.say(daemon, line(0)[: RATE // 2])["verdict"] == "match"
     assert [target.flac for target in store.own_targets("Linda")] == [None]
 
-    monkeypatch.setattr(practice, "ECHO_SECONDS", 3600)
+    monkeypatch.setattr(recent_tries, "ECHO_SECONDS", 3600)
     replay = page.do(Replay(kept=page.state["kept"][0]["id"]))
     sound = soundfile.read(io.BytesIO(replay["wav"]))[0]
-    assert abs(len(sound) / RATE - replay["frames"][-1]["t"]) < 0.03
-    assert np.ptp([frame["params"]["jaw"] for frame in replay["frames"]]) > 0.1
+    assert abs(len(sound) / RATE - len(replay["moments"]) / 100) < 0.03
+    assert np.ptp([frame["params"]["jaw"] for frame in replay["moments"]]) > 0.1
     needles = len(page.of("hearing"))
     daemon.play(in_turn(sound))
     wait_until(lambda: len(page.of("hearing")) > needles + 2)

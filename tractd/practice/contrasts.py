@@ -32,6 +32,7 @@ CONTRASTS = {
 HELD_MISS = 0.06  # a held sound has no movement to tell it by, so it takes more to call one wrong
 FULL_SHARE = 0.9  # about the most that there can be
 NEITHER = 0.15  # added to the evidence against, so that a trace of the sound with no substitute is no match
+ALONE_PROBABILITY = 0.4
 SUBSTITUTE_PROBABILITY = 0.6  # advice names a substitute only if it is this clear
 
 
@@ -44,6 +45,12 @@ def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
         on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
         shares[held] = np.interp(probability, (0, HELD_MISS, contrast.held_match, 1), on_scale)
     return shares
+
+
+def is_heard_alone(attempt: Try, contrast: Contrast) -> bool:
+    """Whether a sound with no vowel is the consonant or one of its substitutes, and not a tick or a rustle."""
+    related = attempt.probability(*contrast.phones, *contrast.cognates, *contrast.substitutes)
+    return bool(related[attempt.frames["speech"]].mean() > ALONE_PROBABILITY)
 
 
 def clearest_substitute(attempt: Try, contrast: Contrast) -> str | None:

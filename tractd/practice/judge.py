@@ -7,16 +7,17 @@ from tractd.dsp.frames import HOP_SAMPLES
 from tractd.dsp.quality import CLIPPED_LEVEL
 from tractd.errors import TractdError
 from tractd.practice.consonants import judge_consonant
-from tractd.practice.contrasts import CONTRASTS, evidence_shares
+from tractd.practice.contrasts import CONTRASTS, evidence_shares, is_heard_alone
 from tractd.practice.nucleus import stressed_vowel, syllables
 from tractd.practice.targets import TARGETS, Target
 from tractd.practice.tries import Try
 from tractd.practice.verdicts import Judgement, unsure
 from tractd.practice.voice import VoiceScale, scale_of_try
 from tractd.practice.vowel_norms import VOWELS
-from tractd.practice.vowels import judge_vowel, likeliest_vowel
+from tractd.practice.vowels import NO_VOWEL, judge_vowel, likeliest_vowel
 from tractd.profiles.practice_records import TargetModel
 
+NOT_SPEECH = "That didn't sound like speech."
 MOST_SYLLABLES = 3
 # Of the phone network's mean probability for other sound. Words stay under 0.05, but a held /f/ is much like any noise.
 MOST_NOISE_VOICED, MOST_NOISE_UNVOICED = 0.15, 0.4
@@ -27,7 +28,7 @@ LEAST_KEPT_GAUGE = 0.2  # below this, any sound at all would be as good as the k
 
 
 def judge(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
-    if fault := _signal_fault(attempt) or why_not_a_try(attempt):
+    if fault := _signal_fault(attempt) or why_not_a_try(attempt, target):
         return unsure(fault)
     return judge_sound(attempt, target, voice)
 
@@ -43,15 +44,19 @@ def judge_sound(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
     return unsure("This target comes from another version of tractd. Keep a new one.")
 
 
-def why_not_a_try(attempt: Try) -> str | None:
+def why_not_a_try(attempt: Try, target: Target | None) -> str | None:
     """A sentence if it was talk, or some other sound than speech. Neither should take the place of a real try."""
     vowels = syllables(attempt)
     if len(vowels) > MOST_SYLLABLES:
         return "That was more than one word. Say it on its own, with a pause before and after."
     noise = attempt.probability("NOISE")[attempt.frames["speech"]].mean()
     if noise > (MOST_NOISE_VOICED if vowels else MOST_NOISE_UNVOICED):
-        return "That didn't sound like speech."
-    return None
+        return NOT_SPEECH
+    if vowels or target is None:
+        return None
+    if target.phone not in CONTRASTS:
+        return NO_VOWEL
+    return None if is_heard_alone(attempt, CONTRASTS[target.phone]) else NOT_SPEECH
 
 
 def target_model(attempt: Try, practised: Target | None) -> TargetModel:

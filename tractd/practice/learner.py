@@ -1,8 +1,7 @@
 """Whoever is practising: an enrolled person, whose voice is known, or a guest."""
 
-from typing import Any
+from functools import cached_property
 
-import msgspec
 import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
@@ -13,12 +12,12 @@ from tractd.dsp.audiofile import Samples
 from tractd.dsp.frames import FRAME, RATE
 from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
+from tractd.practice.mouth import Mouth
 from tractd.practice.nucleus import syllables
 from tractd.practice.tries import Try
 from tractd.practice.voice import VoiceScale, scale_of_speech, scale_of_try
 from tractd.profiles.serialisation import from_flac
 from tractd.profiles.store import Store
-from tractd.protocol import encoding
 
 ENROLMENT_SECONDS = 60  # of the newest recordings, since a child's voice changes
 # One word says little about a voice, and a learner's own try must not be lost. These are log likelihood ratios.
@@ -32,11 +31,15 @@ class Learner:
     def __init__(self, settings: Settings, name: str | None) -> None:
         """`name` is spelt as in the store, or None for a guest."""
         self.name = name
-        self._analyser = Analyser(structs.replace(settings, speaker=name or "", adapt=name is None, channel=0))
+        self._analyser = Analyser(structs.replace(settings, speaker=name or "", channel=0))
         self._scale: VoiceScale | None = None
         if name is not None:
             self._scale = _enrolled_scale(Store(settings.store_path), name)
             self._analyser.identify(_sound(np.zeros(RATE // 10)))  # load the models now, not at the first try
+
+    @cached_property
+    def mouth(self) -> Mouth:
+        return Mouth(self._analyser.models.reference, self._analyser.mouths() if self.name else {}, self.name)
 
     def voice(self, attempt: Try) -> VoiceScale:
         return self._scale or scale_of_try(attempt.frames)
@@ -50,16 +53,6 @@ class Learner:
             return False
         own = scores.get(self.name, min(scores.values()))
         return own < STRANGER_SCORE or max(scores.values()) > max(own + RIVAL_LEAD, RIVAL_SCORE)
-
-    def articulation(self, samples: NDArray) -> list[dict[str, Any]]:
-        """The `articulation` message of each frame of a recording as plain values, with `voiced` and F1 to F3."""
-        items = []
-        for frames, shapes, _ in self._analyser.results(_sound(samples), need_events=False):
-            messages = msgspec.json.Decoder().decode_lines(encoding.articulation(shapes, "try"))
-            for frame, message in zip(frames, messages, strict=True):
-                formants = frame["formants"][:3].round().tolist() if frame["voiced"] else None
-                items.append(message | {"voiced": bool(frame["voiced"]), "formants": formants})
-        return items
 
 
 def _sound(samples: NDArray) -> Samples:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tractd.dsp import phones
 from tractd.dsp.audiofile import Sound, mono_blocks
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
-from tractd.dsp.frontend import FrontEnd
+from tractd.dsp.frontend import FrontEnd, frames_of
 from tractd.models.speakers.recent_samples import RecentSamples
 from tractd.practice.hindsight import held_phones, held_sounds, phones_in_hindsight
 
@@ -110,6 +110,12 @@ class TryCutter:
             tries.append(self._try(frames[frames["index"] <= self._spoken[-1] + MARGIN_FRAMES]))
         self._open, self._spoken = [], []
         return tries
+
+
+def whole_try(samples: NDArray[np.float32]) -> Try:
+    """The try of which these samples (samples,) were kept."""
+    frames = frames_of(samples)
+    return Try(frames, samples, (0, len(frames)))
 
 
 def tries_in(sound: Sound, channel: int | None = None) -> Iterator[Try]:

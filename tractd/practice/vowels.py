@@ -13,6 +13,7 @@ from tractd.practice.voice import VoiceScale
 from tractd.practice.vowel_norms import BACK_VOWELS, DIPHTHONGS, VOWELS, Form
 from tractd.profiles.practice_records import Measures
 
+NO_VOWEL = "I heard no vowel. Say it aloud, and a little longer."
 TAIL_FREEDOM = 10.0  # Student's tails, so that one slip of a formant does not decide
 LEAST_PROBABILITY = 0.02  # added to the phone network's, so that it can tip a verdict and never make one
 
@@ -20,6 +21,7 @@ LEAST_PROBABILITY = 0.02  # added to the phone network's, so that it can tip a v
 LEADS = (-12.0, -2.0, 4.0)
 DISTANCES = (12.0, 5.0, 2.0)  # in standard deviations from the target, over five dimensions
 OWN_DISTANCES = (10.0, 3.5, 1.0)  # a kept try is one person's sound, and no accent's
+CLEAR_LEAD = 1.5  # with less, no one vowel is named as the one that was heard
 
 SLIGHT_SD, LEAST_SD = 2.5, 1.0  # a smaller move than the first is "a little", and than the second is not worth saying
 _SCALING = np.array([1.0, 1.0, 1.0, 0.0, 0.0])  # a voice's scale shifts the formants, and not the glide
@@ -27,7 +29,7 @@ _SCALING = np.array([1.0, 1.0, 1.0, 0.0, 0.0])  # a voice's scale shifts the for
 
 def judge_vowel(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
     if (nucleus := stressed_vowel(attempt)) is None:
-        return unsure("I heard no vowel. Say it aloud, and a little longer.")
+        return unsure(NO_VOWEL)
     forms = vowel_norms.forms(voice.log_scale)
     if target.model and target.model.vowel:
         centre = np.array(target.model.vowel) + _SCALING * (voice.log_scale - target.model.log_scale)
@@ -42,13 +44,14 @@ def judge_vowel(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
         scores = {vowel: likelihoods[vowels == vowel].max() for vowel in VOWELS}
     else:
         scores = _scores(attempt, nucleus, vowels, likelihoods)
-    heard = max(scores, key=scores.__getitem__)
+    second, likeliest = sorted(scores, key=scores.__getitem__)[-2:]
+    heard = likeliest if scores[likeliest] - scores[second] >= CLEAR_LEAD else None
     rival = max((vowel for vowel in VOWELS if vowel != target.phone), key=scores.__getitem__)
     closeness = min(
         position(scores[target.phone] - scores[rival], *LEADS),
         position(distances[nearest], *(OWN_DISTANCES if target.model else DISTANCES)),
     )
-    gauge = Gauge("Match", TARGETS[rival].spelling, target.spelling, closeness, MATCH_BAND)
+    gauge = Gauge("Match", TARGETS[rival].word, target.word or target.spelling, closeness, MATCH_BAND)
     verdict = verdict_of(gauge)
     advice = MATCHED if verdict == "match" else _advice(errors[nearest] / forms[nearest].sd, target, heard)
     middle = int(nucleus.places[len(nucleus.places) // 3])
@@ -86,7 +89,7 @@ def _scores(attempt: Try, nucleus: Nucleus, vowels: np.ndarray, likelihoods: Flo
     return scores
 
 
-def _advice(errors: Floats, target: Target, heard: str) -> str:
+def _advice(errors: Floats, target: Target, heard: str | None) -> str:
     """What it sounded like, and the largest move towards the target. `errors` (5,) are in standard deviations."""
     f1, f2, f3, f1_glide, _ = errors
     backwards = "Pull your tongue back and round your lips" if target.phone in ("AO", "OW", "UH", "UW") else None
@@ -104,13 +107,13 @@ def _advice(errors: Floats, target: Target, heard: str) -> str:
     if target.phone in DIPHTHONGS:
         moves.append((f1_glide, "As you say it, close your mouth"))
     size, move = max(moves)
-    likeness = "" if heard == target.phone else f"That was more like {TARGETS[heard].label}. "
+    likeness = "" if heard is None or heard == target.phone else f"That was more like {TARGETS[heard].label}. "
     if size < LEAST_SD:
         return likeness + target.how
     return f"{likeness}{move}{' a little' if size < SLIGHT_SD else ''}."
 
 
-def _measures(attempt: Try, nucleus: Nucleus, closeness: float, heard: str) -> Measures:
+def _measures(attempt: Try, nucleus: Nucleus, closeness: float, heard: str | None) -> Measures:
     f1, f2, f3 = np.exp(nucleus.features[:3]).round().tolist()
     f0 = round(float(np.median(attempt.frames["f0"][nucleus.places])), 1)
     seconds = len(nucleus.places) / FRAMES_PER_SECOND

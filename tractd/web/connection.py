@@ -15,9 +15,8 @@ from aiohttp import WSMsgType, web
 from tractd.config.settings import Settings
 from tractd.errors import TractdError
 from tractd.web.handlers import PeopleHandlers, PeopleRequest
-from tractd.web.pose import add_pose
-from tractd.web.practice import PracticeHandlers
-from tractd.web.practice_requests import PracticeRequest, Replay
+from tractd.web.practice.handlers import PracticeHandlers
+from tractd.web.practice.requests import PracticeRequest
 from tractd.web.relay import QUEUED_MESSAGES
 
 SEND_SECONDS = 1 / 60
@@ -75,7 +74,7 @@ class Connection:
             report = partial(self._report_progress, envelope.id, self._stop_recording)
             answer = self._answer(envelope.id, self._people_turn, partial(self._people.do, envelope.request, report))
         else:
-            answer = self._answer(envelope.id, self._practice_turn, partial(self._practise, envelope.request))
+            answer = self._answer(envelope.id, self._practice_turn, partial(self._practice.do, envelope.request))
         self._answering.add(task := asyncio.create_task(answer))
         task.add_done_callback(self._answering.discard)
         if len(self._answering) >= MOST_WAITING_REQUESTS:
@@ -95,21 +94,12 @@ class Connection:
                 await self._send_people()
             await self._send(*_drained(self._own), msgspec.json.encode(reply))
 
-    def _practise(self, request: PracticeRequest) -> Any:
-        result = self._practice.do(request)
-        if isinstance(request, Replay):
-            for frame in result["frames"]:
-                add_pose(frame)
-        return result
-
     async def _close_practice(self) -> None:
         async with self._practice_turn:
             await asyncio.to_thread(self._practice.close)
 
     def _post(self, message: dict[str, Any]) -> None:
         """Send one of the page's own messages, from any thread."""
-        for target in message.get("own_targets", ()):
-            add_pose(target)
         self._own.append(msgspec.json.encode(message))
 
     def _report_progress(self, request_id: int, stop: threading.Event, share: float) -> None:

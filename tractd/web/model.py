@@ -7,7 +7,7 @@ import numpy as np
 from tractd.dsp.phones import INDEX, TWO_PARTS, VISEME_OF
 from tractd.models.articulation import Reference, gestures, load_reference, tract
 from tractd.web.pose import ROOF, WALL, Pose, pose
-from tractd.web.practice_messages import describe_targets
+from tractd.web.practice.messages import describe_targets
 
 
 def describe_models(chosen: Reference) -> dict[str, Any]:

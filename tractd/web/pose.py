@@ -91,12 +91,13 @@ class Pose(Struct, rename="camel", gc=False):
     doubt: float  # 1 in silence, and when no viseme leads
 
 
-def add_pose(articulation: dict[str, Any]) -> None:
+def add_pose(articulation: dict[str, Any]) -> dict[str, Any]:
     """Give a `pose` to anything with the bundled model's `params` and `visemes`, such as a decoded message."""
     if articulation["params"].keys() >= _PARAMS:
         articulation["pose"] = _remembered(
             tuple(articulation["params"].items()), tuple(articulation["visemes"].items())
         )
+    return articulation
 
 
 @lru_cache(maxsize=1)  # a mouth at rest repeats itself

@@ -52,5 +52,4 @@ def _with_pose(encoded: bytes) -> bytes:
     message = msgspec.json.decode(encoded)
     if message["topic"] != "articulation" or not message["measures"]:  # a user's own reference has no geometry
         return encoded
-    add_pose(message)
-    return msgspec.json.encode(message)
+    return msgspec.json.encode(add_pose(message))

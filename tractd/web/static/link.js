@@ -33,7 +33,7 @@ export class Link {
     };
   }
 
-  /** The result of one of the requests in `handlers.py` or `practice_requests.py`. A refusal is thrown. */
+  /** The result of one of the requests in `handlers.py` or `practice/requests.py`. A refusal is thrown. */
   ask(request, onProgress) {
     if (this.#socket.readyState !== WebSocket.OPEN) return Promise.reject(new Error(LOST));
     const id = ++this.#requests;

@@ -28,13 +28,12 @@ export class Moments {
     return this.#latest && now - this.#latest.at < STALE_MS ? this.#latest : null;
   }
 
-  /** Where in `speech` to freeze: at a Unix time if that is in the latest sound, or else now or at its loudest. */
-  indexToFreeze(time) {
+  /** Where in `speech` to freeze: now, or at the latest sound's loudest, since people press after they have spoken. */
+  indexToFreeze() {
     const start = this.speech.findLastIndex((moment, i) => !follows(moment, this.speech[i - 1]));
-    const judged = this.speech.findLastIndex((moment) => moment.time <= time);
     if (this.#latest === this.speech.at(-1)) return this.speech.length - 1;
     const levels = this.speech.slice(start).map(({ level }) => level);
-    return judged >= start ? judged : start + Math.max(0, levels.indexOf(Math.max(...levels)));
+    return start + Math.max(0, levels.indexOf(Math.max(...levels)));
   }
 
   #add(frame) {

@@ -37,7 +37,7 @@ export class Practice {
     link.on("practice", (state) => this.#follow(state));
     link.on("hearing", (hearing) => this.#hear(hearing));
     link.on("try", (attempt) => this.#judged(attempt));
-    link.on("ignored", ({ reason }) => this.#show({ isHearing: false, remark: reason }));
+    link.on("ignored", ({ reason }) => this.#show({ isHearing: false, remark: `Not counted: ${reason}` }));
     link.on("people", ({ people }) => {
       this.#names = people.map(({ name }) => name);
       this.#targets.showPeople(this.#names, this.#chosen.person);
@@ -130,6 +130,7 @@ export class Practice {
     const [target, isListening, { attempt }] = [this.#target, Boolean(this.#chosen.key), this.#heard];
     showVerdict({ state: this.#state, target, isListening, ...this.#heard });
     if (!attempt) this.#chart.mark(null);
+    this.#picture.restOn(this.#heard.isHearing ? null : attempt);
     byId("replay").disabled = byId("keep").disabled = !attempt;
     byId("stop").disabled = !isListening;
     byId("hear-target").hidden = !target?.has_audio;
@@ -151,7 +152,7 @@ export class Practice {
     const audio = html("input", { type: "checkbox" });
     const about = person
       ? html("label", {}, audio, ` Store the recording too, with ${person}’s profile`)
-      : paragraph("It lasts until this page is closed or reloaded. Choose who is practising to store it.", "quiet");
+      : paragraph("It lasts until this page is closed or reloaded. Choose an enrolled learner to store it.", "quiet");
     const labels = ["Keep as a target", ...(person ? ["Only store the recording"] : []), "Cancel"];
     await confirm("Keep this try", [field, about], labels, async (label) => {
       if (label !== labels[0]) return this.#link.ask({ type: "KeepAudio", attempt: id });

@@ -34,7 +34,7 @@ export class Progress {
   async #fetch(person) {
     try {
       const rows = person ? await this.#link.ask({ type: "Progress", person }) : [];
-      const empty = person ? `${person} has no tries yet.` : "Choose who is practising, and their tries are recorded.";
+      const empty = person ? `${person} has no tries yet.` : "Choose an enrolled learner, and their tries are recorded.";
       if (person !== this.#person) return;
       byId("progress").replaceChildren(...(rows.length ? table(rows) : []));
       setText(byId("progress-note"), rows.length ? `${person}: matches out of tries, by week.` : empty);

@@ -39,7 +39,7 @@ export class Targets {
     if (state === this.#shown.people) return;
     this.#shown.people = state;
     const options = names.map((name) => html("option", { value: name }, name));
-    byId("learner").replaceChildren(html("option", { value: "" }, "Not saved"), ...options);
+    byId("learner").replaceChildren(html("option", { value: "" }, "Guest (not saved)"), ...options);
     byId("learner").value = person ?? "";
   }
 

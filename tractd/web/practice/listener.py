@@ -47,6 +47,7 @@ class Listener:
     def __init__(self, settings: Settings, receiver: Receiver) -> None:
         self._settings, self._receiver = settings, receiver
         self._stopped = threading.Event()
+        self._speaking = self._skipping = False
         self._hold()
         for work in (self._keep_holding, self._keep_listening):
             threading.Thread(target=work, daemon=True).start()
@@ -54,6 +55,10 @@ class Listener:
     def stop(self) -> None:
         """Returns at once. The receiver may still get a call that was under way."""
         self._stopped.set()
+
+    def skip_open_try(self) -> None:
+        """Pass on nothing of a try that is under way."""
+        self._skipping = self._speaking
 
     def _hold(self) -> None:
         with suppress(TractdError):  # a daemon that is not running learns nothing
@@ -84,7 +89,8 @@ class Listener:
     def _listen(self, sockets: DaemonSockets) -> None:
         from tractd.practice.tries import TryCutter  # loads numba
 
-        cutter, next_needle, was_speaking = TryCutter(), 0, False
+        cutter, next_needle = TryCutter(), 0
+        self._speaking = self._skipping = False
         with closing(tapped_audio(sockets)) as audio:
             for block in audio:
                 if self._stopped.is_set():
@@ -96,8 +102,10 @@ class Listener:
                 if ended or cutter.sample_count >= next_needle:
                     next_needle = cutter.sample_count + NEEDLE_SAMPLES
                     latest = None if ended else cutter.latest(NEEDLE_FRAMES)
-                    if latest or was_speaking:
-                        self._receiver.show_needle(latest)
-                    was_speaking = latest is not None
+                    if latest or self._speaking:
+                        self._receiver.show_needle(None if self._skipping else latest)
+                    self._speaking = latest is not None
                 for attempt in ended:
-                    self._receiver.receive(attempt, origin)
+                    if not self._skipping:
+                        self._receiver.receive(attempt, origin)
+                    self._skipping = False

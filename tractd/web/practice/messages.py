@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from tractd.models.articulation import Articulation
 from tractd.practice import progress
 from tractd.practice.record import Record
 from tractd.practice.targets import TARGETS, Target, label_of, own_target
 from tractd.practice.vowel_norms import typical_hz
 from tractd.profiles.practice_records import Measures, OwnTarget, TryRecord
+from tractd.web.pose import add_pose
 
 if TYPE_CHECKING:
+    from tractd.practice.tries import Try
     from tractd.practice.verdicts import Gauge
 
 
@@ -44,6 +47,26 @@ def describe_gauges(gauges: Iterable[Gauge]) -> list[dict[str, Any]]:
     return [gauge._asdict() for gauge in gauges]
 
 
+def describe_moments(attempt: Try, mouth: Articulation) -> list[dict[str, Any]]:
+    """Each frame of a try, as the page holds the frames of live speech."""
+    moments = []
+    for place, frame in enumerate(attempt.frames):
+        voiced = bool(frame["voiced"] and frame["speech"])
+        formants = frame["formants"][:3].round().tolist() if voiced else None
+        moment = {"stream": "try", "frame": place, "voiced": voiced, "formants": formants}
+        moments.append(add_pose(moment | named_shape(mouth, place) | {"scale": float(mouth.scale[place])}))
+    return moments
+
+
+def named_shape(mouth: Articulation, place: int) -> dict[str, dict[str, float]]:
+    """One frame's `params` and `visemes`."""
+    return {
+        group.field: dict(zip(group.names, mouth.group(group.field)[place].round(3).tolist(), strict=True))
+        for group in mouth.layout.groups
+        if group.field in ("params", "visemes")
+    }
+
+
 def formants_at_scale_1(measures: Measures, log_scale: float) -> list[int] | None:
     hertz = [value for value in (measures.f1, measures.f2, measures.f3) if value]
     return [round(value / math.exp(log_scale)) for value in hertz] if len(hertz) == 3 else None
@@ -56,9 +79,10 @@ def _names(target: Target) -> dict[str, Any]:
 
 def _own(kept: OwnTarget) -> dict[str, Any]:
     model = kept.model
-    return _names(own_target(kept)) | {
+    own = _names(own_target(kept)) | {
         "params": model.params,
         "visemes": model.visemes,
         "formants": formants_at_scale_1(model.measures, model.log_scale) if model.vowel else None,
         "has_audio": kept.flac is not None,
     }
+    return add_pose(own)
