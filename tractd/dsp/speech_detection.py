@@ -19,6 +19,7 @@ _VOICING_PROBABILITY = 0.03  # and to speech in a voiced frame, for a drone that
 # A held /f/ or /θ/ is very like steady noise. It counts for more if it stands above the background, and else for less.
 _FLAT_BONUS, _FLAT_PENALTY, _ABOVE_DB, _BACKGROUND_GAIN = 1.0, -0.7, 4.0, 0.03
 _BOUNDS = (-40.0, 15.0)  # a few frames overturn it, however long a sound has lasted
+_BACKGROUND_BOUND = -4.0  # steady noise takes it no lower, or the first word after a pause would be cut
 _RESTING, _LEAK = -2.0, 0.03
 _UNVOICED_EVIDENCE, _UNVOICED_PROBABILITY = 8.0, 0.9  # for speech to begin without a voice
 _GOING_ON_PROBABILITY = 0.5
@@ -49,6 +50,8 @@ def decide(frame: Any, state: Any) -> None:
         state.suspicion += _SUSPICION_GAIN * (other - state.suspicion)
         for_speech, against = for_speech + _VOICING_PROBABILITY, _SUSPICION_ODDS * state.suspicion
     log_odds = math.log(for_speech / (other + _LEAST_PROBABILITY)) - against
+    if not (above or frame.voiced) and state.evidence < _BACKGROUND_BOUND:
+        log_odds = max(log_odds, 0.0)
     evidence = state.evidence + log_odds + _LEAK * (_RESTING - state.evidence)
     state.evidence = evidence = min(max(evidence, _BOUNDS[0]), _BOUNDS[1])
 
