@@ -23,7 +23,7 @@ FORMANT_SHARE = 0.4  # of a vowel in running speech; the rest is the table's
 HELD_FRAMES = (15.0, 40.0)
 # For each gap, the probabilities at which completing its constriction begins and is whole. The tip has the most
 # consonants, so it is asked for more.
-CONTACT = np.array([[0.2, 0.58], [0.38, 0.87], [0.3, 0.75]])
+CONTACT = np.array([[0.28, 0.66], [0.38, 0.87], [0.38, 0.83]])
 CONTACT_AHEAD = 0.3  # what the forecast of a constriction counts for
 CONTACT_GAIN = 0.6  # the share of the way to that strength that a completion moves in a frame
 FASTEST_CM = 0.55  # that a gap changes in one frame

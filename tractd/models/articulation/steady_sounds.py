@@ -22,7 +22,7 @@ SHARPNESS = 4
 MEMORY_FRAMES = 30.0  # so that a slow slide from /s/ to /ʃ/ is still followed
 # A sharp F2 multiplies the odds of a nasal or an obstruent by the first, and those of /l/, which is then very like
 # "oh", by the second.
-CLEAR_F2_ODDS, CLEAR_L_ODDS = 0.15, 0.5
+CLEAR_F2_ODDS, CLEAR_L_ODDS = 0.08, 0.5
 # A murmur says little of where the mouth is closed, and these are far more often held than their neighbours.
 HELD_ODDS = {"M": 2.0, "NG": 0.3, "F": 1.5, "DH": 0.3}
 
