@@ -58,7 +58,7 @@ def test_a_warm_start_is_foreseen_and_loads_no_compiler():
     assert not will_compile()
     code = """
 import sys, numpy
-from tractd.dsp import audiofile, compiled, frames, quality
+from tractd.dsp import audiofile, compiled, frames
 print(compiled.will_compile(), "numba" in sys.modules)
 from tractd.dsp import conditioner, frontend
 print(len(frontend.frames_of(conditioner.Conditioner(44100, 2).push(numpy.ones((44100, 2))))))

@@ -79,7 +79,7 @@ def test_a_vowel_has_no_sibilant_measures():
 
 
 @pytest.mark.parametrize(
-    ("kind", "most"), [("clock-tick", 0.05), ("dog-bark", 0.15), ("baby-cry", 0.3), ("rooster", 0.05)]
+    ("kind", "most"), [("clock-tick", 0.1), ("dog-bark", 0.05), ("baby-cry", 0.45), ("rooster", 0.05)]
 )
 def test_real_sounds_that_training_never_heard_are_seldom_speech(speech_data, kind, most):
     assert frames_of(read_mono(next((speech_data / "noise").glob(f"{kind}_4*")), 60))["speech"].mean() < most

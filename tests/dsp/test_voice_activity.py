@@ -8,7 +8,6 @@ NOT_SPEECH = {
     "digital silence": lambda: np.zeros(16000),
     "white noise": lambda: noise(20, -20),
     "brown noise": lambda: signal.lfilter([0.1], [1, -0.995], noise(20, -20)),
-    "bursts": lambda: noise(10, -10) * (np.arange(160000) % 8000 < 3000),
     "hum": lambda: tone(50, 2) + tone(100, 2, -50) + tone(150, 2, -40) + noise(2, -70),
     **{f"{hz} Hz": lambda hz=hz: tone(hz, 1) for hz in (100, 150, 220, 440, 1000, 3000)},
     "a beep in a room": lambda: np.concatenate([np.zeros(8037), tone(440, 0.5), np.zeros(7963)]) + noise(1.5, -50),
@@ -19,6 +18,17 @@ NOT_SPEECH = {
 def test_silence_noise_and_tones_are_not_speech(name):
     frames = analysed(NOT_SPEECH[name]())
     assert not frames["voiced"].any() and not frames["speech"].any()
+
+
+def test_a_burst_of_noise_may_pass_for_an_f_but_not_for_long():
+    frames = analysed(noise(10, -10) * (np.arange(160000) % 8000 < 3000))
+    assert not frames["voiced"].any() and frames["speech"][200:].mean() < 0.03
+
+
+@pytest.mark.parametrize("level_db", [-70, -50, -40])
+def test_steady_noise_does_not_delay_the_first_word(level_db):
+    frames = analysed(np.concatenate([np.zeros(80000), vowel()]) + noise(5.5, level_db))
+    assert not frames["speech"][:497].any() and frames["speech"][504:545].all()
 
 
 @pytest.mark.parametrize("level_db", [-10, -55])

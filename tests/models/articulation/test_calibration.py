@@ -15,20 +15,20 @@ def unusual(frames):
     return frames
 
 
-def distances(reference, given, takes):
+def distances(reference, given, recordings):
     result = {}
-    for ipa, frames in takes.items():
+    for ipa, frames in recordings.items():
         mapper = Mapper(reference, adapt=False, speaker="them")
         mapper.set_people({"them": Person(given)})
-        result[ipa] = np.linalg.norm(mapper.push(frames).params[60, :7] - reference.landmarks()[ipa][0])
+        result[ipa] = np.linalg.norm(mapper.push(frames).params[75, :7] - reference.landmarks()[ipa][0])
     return result
 
 
 def test_calibration_beats_free_speech_on_vowels_that_it_did_not_hear(reference, speech):
-    takes = {key: unusual(speech.held(vowel.ipa, "woman")) for key, vowel in CALIBRATION.items()}
+    recordings = {key: unusual(speech.held(vowel.ipa, "woman")) for key, vowel in CALIBRATION.items()}
     unheard = {ipa: unusual(speech.held(ipa, "woman")) for ipa in "eaoyə"}
-    calibrated = [reference.describe(frames, key) for key, frames in takes.items()]
-    free = [reference.describe(frames, None) for frames in takes.values()]
+    calibrated = [reference.describe(frames, key) for key, frames in recordings.items()]
+    free = [reference.describe(frames, None) for frames in recordings.values()]
     reference.check(calibrated, None)
     assert sum(distances(reference, calibrated, unheard).values()) < 0.9 * sum(
         distances(reference, free, unheard).values()
@@ -44,12 +44,12 @@ def test_a_skipped_vowel_is_not_learned_as_correct(reference, speech):
     mapper.push_event(Turn(0, 0, 30 * len(wrong), None, 0, teaches="them"))
     mapper.flush()
     mapper.set_people({"them": Person(given, mapper.take_learned()["them"])})
-    shape = mapper.push(wrong).params[60, :7]
+    shape = mapper.push(wrong).params[75, :7]
     assert np.linalg.norm(shape - reference.landmarks()["y"][0]) < 0.6
     assert np.linalg.norm(shape - reference.landmarks()["u"][0]) > 2
 
 
-def test_unusable_takes_are_refused_with_the_cause(reference, speech):
+def test_unusable_recordings_are_refused_with_the_cause(reference, speech):
     for frames, key, cause in [
         (speech.pause(0.5), "ee", "no held vowel"),
         (speech.pause(0.5)[:0], "ee", "empty"),

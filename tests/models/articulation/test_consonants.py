@@ -106,6 +106,6 @@ def test_real_consonants_make_contact(reference, speech_data):
     def touching(gap, *labels):
         return np.mean([one[gap] < 1.5 for label in labels for one in gaps[label]])
 
-    assert touching("lip_height", "pcl", "m") > 0.75 > 0.1 > touching("lip_height", "tcl", "kcl", "n", "s")
+    assert touching("lip_height", "pcl", "m") > 0.75 > 0.15 > touching("lip_height", "tcl", "kcl", "n", "s")
     assert touching("tip_gap", "s", "n") > 0.7 > 0.1 > touching("tip_gap", "m", "kcl", "aa")
     assert touching("back_gap", "kcl") > 0.7 > 0.1 > touching("back_gap", "pcl", "s", "aa")

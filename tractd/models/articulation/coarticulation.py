@@ -25,7 +25,8 @@ HELD_FRAMES = (15.0, 40.0)
 # consonants, so it is asked for more.
 CONTACT = np.array([[0.28, 0.66], [0.38, 0.87], [0.38, 0.83]])
 CONTACT_AHEAD = 0.3  # what the forecast of a constriction counts for
-CONTACT_GAIN = 0.6  # the share of the way to that strength that a completion moves in a frame
+# The share of the way to that strength that each completion moves in a frame. The tongue's body is the slowest.
+CONTACT_GAIN = np.array([0.6, 0.6, 0.45])
 FASTEST_CM = 0.55  # that a gap changes in one frame
 CLEAR_CM = np.array([0.2, 0.45, 0.3])  # each gap stays this wide unless a consonant narrows it
 NASAL_FROM, NASAL_BY = 0.1, 0.6
@@ -145,7 +146,7 @@ def _complete(gap: int, state: Any, shape: NDArray) -> None:
             probability += share
             width_cm += share * WIDTHS_CM[m]
     strength = ramp(probability, (CONTACT[gap, 0], CONTACT[gap, 1])) + 1e-30
-    state.strength[gap] += CONTACT_GAIN * (strength - state.strength[gap])
+    state.strength[gap] += CONTACT_GAIN[gap] * (strength - state.strength[gap])
     state.width_cm[gap] += min(2 * probability, 1.0) * (width_cm / probability - state.width_cm[gap])
     free_cm = tract.gap_cm(shape, gap)
     clear_cm = max(free_cm, CLEAR_CM[gap])
