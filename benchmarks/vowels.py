@@ -26,6 +26,13 @@ from tractd.text.textgrid import read_tiers, textgrid_of
 
 ARPABET = {"ei": "EY", "ah": "AA", "aw": "AO", "oa": "OW", "oo": "UH", "uh": "AH"}  # Hillenbrand's other codes are so
 PERCENTS = (20, 50, 80)
+# A child's peak memory counts its parent's, so a small process starts it.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
 class Cost(NamedTuple):
@@ -35,12 +42,10 @@ class Cost(NamedTuple):
 
 def run(*command):
     environment = os.environ | SINGLE_THREADED | {"LOKY_MAX_CPU_COUNT": "1", "POLARS_MAX_THREADS": "1"}
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        log.seek(0)
-        assert status == 0, log.read().decode()
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    launcher = [sys.executable, "-c", LAUNCHER, *map(str, command)]
+    done = subprocess.run(launcher, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return Cost(*map(float, done.stdout.split()))
 
 
 def tractd(corpus, out):

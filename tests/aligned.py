@@ -26,7 +26,7 @@ def say(words, voice=MAN, start=0.0, seconds=None):
 
 
 def write_textgrid(path, tiers):
-    end = max(interval[1] for intervals in tiers.values() for interval in intervals)
+    end = max(float(interval[1]) for intervals in tiers.values() for interval in intervals)
     grid = textgrid.Textgrid(0, end)
     for name, intervals in tiers.items():
         grid.addTier(textgrid.IntervalTier(name, intervals, 0, end))
