@@ -1,7 +1,8 @@
 """Consonants, held sounds and speech detection: python -m benchmarks.consonants DATA
 
 DATA has timit/SPEAKER.flac, each with a TextGrid of TIMIT's phones; rooms/living-room.flac; noise/KIND_4*.flac, which
-training has not heard; and background/, with the ages of its speakers in speakers.csv.
+training has not heard; vowels/, as for benchmarks.formants;
+and background/, with the ages of its speakers in speakers.csv.
 """
 
 import argparse
@@ -34,7 +35,8 @@ GESTURES = {
     "velum": (lambda r: r.params[:, -1] >= 1, "m n ng", "pcl bcl tcl dcl kcl gcl s z f v sh l r w"),
 }
 TIMIT_PARTS = dict.fromkeys(("pcl", "tcl", "kcl"), 0) | dict.fromkeys(("p", "t", "k", "ch", "jh"), 1)
-HELD = {"s": False, "sh": False, "f": False, "m": True, "n": True, "l": True, "er": True, "iy": True, "aa": True}
+HELD = {"s": False, "sh": False, "f": False, "m": True, "n": True, "l": True, "er": True}  # whether each is voiced
+HELD_VOWELS = {"iy": "iy", "aa": "ah", "uw": "uw"}  # and Hillenbrand's codes, since TIMIT's are too short to get there
 
 
 def measure(result, name):
@@ -103,21 +105,34 @@ def movement(talkers):
     table(*(f"r, {name}" for name in names), "within 1 std", "within 2 std")(*(f"{one:.2f}" for one in r + within))
 
 
-def held_sounds(talkers, room):
-    """Each talker's longest token, drawn out to three seconds over faint noise, and every other one in the room."""
-    row, rng = (
-        table("Held", "speech, %", "right viseme in the first second, %", "in the last"),
-        np.random.default_rng(0),
-    )
-    for label, voiced in HELD.items():
-        speech, right = [], []
-        for n, (samples, intervals) in enumerate(talkers):
+def tokens_to_hold(talkers, folder):
+    """For each phone, every talker's longest token."""
+    tokens = defaultdict(list)
+    for samples, intervals in talkers:
+        for label in HELD:
             start, end, _ = max((one for one in intervals if one.label == label), key=lambda one: one.end - one.start)
-            sound = np.pad(stretch(samples[round(start * RATE) : round(end * RATE)], 3, voiced, rng), RATE // 2)
+            tokens[label].append(samples[round(start * RATE) : round(end * RATE)])
+    with (folder / "formants.csv").open() as file:
+        words = list(csv.DictReader(file))
+    for label, code in HELD_VOWELS.items():
+        for word in (word for word in words if word["word"].endswith(code)):
+            start, end = (round(float(word[edge]) * RATE / 1000) for edge in ("start_ms", "end_ms"))
+            tokens[label].append(read_mono(folder / f"{word['word']}.flac", 10)[start:end])
+    return tokens
+
+
+def held_sounds(tokens, room):
+    """Each token drawn out to three seconds over faint noise, and every other one in the room."""
+    row = table("Held", "speech, %", "right viseme in the first second, %", "in the last", "velum open, %")
+    rng = np.random.default_rng(0)
+    for label, own in tokens.items():
+        speech, right = [], []
+        for n, token in enumerate(own):
+            sound = np.pad(stretch(token, 3, HELD.get(label, True), rng), RATE // 2)
             frames, result = analysed(mix(in_room(sound, room) if n % 2 else sound, rng.standard_normal(RATE), 35))
             speech.append(frames["speech"][60:345].mean())
             shown = result.visemes.argmax(axis=1) == VISEMES.index(VISEME_OF[label.upper()])
-            right.append([shown[60:150].mean(), shown[245:345].mean()])
+            right.append([shown[60:150].mean(), shown[245:345].mean(), np.mean(result.params[60:345, -1] >= 1)])
         row(label, *(f"{100 * one:.0f}" for one in (np.mean(speech), *np.mean(right, axis=0))))
 
 
@@ -167,6 +182,6 @@ if __name__ == "__main__":
     }
     running_speech(talkers, conditions)
     movement(talkers)
-    held_sounds(talkers, room)
+    held_sounds(tokens_to_hold(talkers, data / "vowels"), room)
     speech_detection(data)
     sibilants(talkers)

@@ -66,13 +66,16 @@ def held_vowels():
     shapes = np.array(list(tract.VOWELS.values()))
     others = scattered(np.tile(shapes, (6, 1)), np.random.default_rng(7))
     for name, size in tract.SIZES.items():
-        takes = [held(shape, size, 2.0) for shape in shapes]
+        recordings = [held(shape, size, 2.0) for shape in shapes]
         alone, unadapted = (
-            [rms(settled(Mapper(REFERENCE, adapt=adapt), t)[0] - shape) for t, shape in zip(takes, shapes, strict=True)]
+            [
+                rms(settled(Mapper(REFERENCE, adapt=adapt), t)[0] - shape)
+                for t, shape in zip(recordings, shapes, strict=True)
+            ]
             for adapt in (True, False)
         )
-        mapper = frozen(Person([REFERENCE.describe(joined(takes), None)]))
-        params, std = np.swapaxes([settled(mapper, held(shape, size, 0.4)) for shape in others], 0, 1)
+        mapper = frozen(Person([REFERENCE.describe(joined(recordings), None)]))
+        params, std = np.swapaxes([settled(mapper, held(shape, size, 1.0)) for shape in others], 0, 1)
         covered = [np.mean(np.abs(params - others) < width * std) for width in (1, 2)]
         row(name, [np.mean(unadapted), np.mean(alone), max(alone), rms(params - others), *covered])
 
@@ -122,7 +125,7 @@ def strangers(talkers, rng):
 
 def real_calibration(talkers):
     """Each talker gives five words. The other seven are scored against the mean shapes of the other sex."""
-    table("The five words are", "unheard words matched, %", "their distance, SD", "takes refused")
+    table("The five words are", "unheard words matched, %", "their distance, SD", "recordings refused")
     for label in ("not used", "free speech", "calibration"):
         shapes, refused = {}, 0
         for talker, words in talkers.items():
@@ -150,16 +153,16 @@ def synthetic_calibration(rng):
     for _ in range(30):
         size, habit = rng.uniform(0.45, 1), rng.normal(0, 0.2, 7)
         pitch_hz = usual_pitch_hz(size) * np.exp(rng.normal(0, 0.12))
-        takes = {ipa: held(shape + habit, size, 0.6, pitch_hz) for ipa, shape in tract.VOWELS.items()}
+        recordings = {ipa: held(shape + habit, size, 1.0, pitch_hz) for ipa, shape in tract.VOWELS.items()}
         for label in ("free speech", "calibration"):
             given = []
             for key, vowel in CALIBRATION.items():
                 try:
-                    given.append(REFERENCE.describe(takes[vowel.ipa], key if label == "calibration" else None))
+                    given.append(REFERENCE.describe(recordings[vowel.ipa], key if label == "calibration" else None))
                 except TractdError:
                     continue
             mapper, prompted = frozen(Person(given)), {vowel.ipa for vowel in CALIBRATION.values()}
-            for ipa, frames in takes.items():
+            for ipa, frames in recordings.items():
                 errors[label, ipa in prompted].append(settled(mapper, frames)[0] - REFERENCE.landmarks()[ipa][0])
     table("The five vowels are", "their distance from the landmarks, SD", "the other five's")
     for label in ("free speech", "calibration"):
