@@ -30,14 +30,14 @@ def refuse(*arguments, **options):
 sounddevice._get_stream_parameters = refuse
 """
 
-# Prints the first 10 ms in which the tones are steady.
+# Prints the first 10 ms in which every channel is steady. PipeWire links a stream's channels one at a time.
 RECORD_CHANNELS = """
 import sys, numpy
 from tractd.config.settings import Settings
 from tractd.daemon.inputs.microphone import open_microphone
 for samples, _ in open_microphone(Settings(channel=2)):
     block = samples[:160]  # PipeWire's chunks are longer, and may begin before the tones do
-    if len(block) == 160 and block.max() > 0.1 and numpy.allclose(block[:128], block[32:], atol=1e-4):
+    if len(block) == 160 and block.max(axis=0).min() > 0.1 and numpy.allclose(block[:128], block[32:], atol=1e-4):
         sys.stdout.buffer.write(block.tobytes())
         break
 """
