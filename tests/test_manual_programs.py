@@ -81,7 +81,7 @@ def write_aligned(path, vowels):
 def inputs(tmp_path_factory):
     """The files that the manual's examples name. All are synthetic."""
     folder = tmp_path_factory.mktemp("manual")
-    for name in ("talk.wav", "talk.flac", "speech.wav", "message.wav", "more.wav"):
+    for name in ("talk.wav", "talk.flac", "speech.wav", "message.wav", "more.wav", "interview.wav"):
         soundfile.write(folder / name, line(2), RATE)
     shutil.copytree(demo.VOICES, folder / "people")
     for name in ("corpus", "words"):
