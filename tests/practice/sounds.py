@@ -1,6 +1,9 @@
-"""Synthetic tries."""
+"""Synthetic tries, and some real ones."""
+
+from functools import cache
 
 import numpy as np
+import soundfile
 from scipy import signal
 
 from tests.dsp.sounds import noise, vowel
@@ -10,6 +13,7 @@ from tractd.practice.judge import judge
 from tractd.practice.targets import TARGETS
 from tractd.practice.tries import tries_in
 from tractd.practice.voice import scale_of_try
+from tractd.text.textgrid import read_tier
 
 FORMANTS = {"IY": (290, 2250, 2950), "EH": (560, 1780, 2520), "AA": (730, 1150, 2450), "ER": (470, 1330, 1690)}
 VOICES = {"man": (115, 1.0), "woman": (210, 1.17), "child": (270, 1.35)}
@@ -38,6 +42,20 @@ def in_turn(*sounds, pause=0.5, noise_db=-72):
 
 def tries_of(samples):
     return list(tries_in(Samples(np.float32(samples)[:, None], RATE)))
+
+
+@cache
+def timit_words(speech_data):
+    """The phones and the try of four words that every TIMIT speaker says."""
+    found = []
+    for path in sorted((speech_data / "timit").glob("*.flac")):
+        samples, grid = soundfile.read(path)[0], path.with_suffix(".TextGrid")
+        for word in ("dark", "suit", "greasy", "wash"):
+            start, end, _ = next(one for one in read_tier(grid, "words") if one.label == word)
+            said = {phone.label.upper() for phone in read_tier(grid, "phones") if start <= phone.start < end}
+            tries = tries_of(in_turn(samples[round(start * RATE) : round(end * RATE)], noise_db=-85))
+            found += [(said, one) for one in tries[-1:]]
+    return found
 
 
 def judged(attempt, target):

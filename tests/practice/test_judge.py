@@ -1,16 +1,19 @@
+from contextlib import suppress
+from itertools import product
+
 import numpy as np
 import pytest
 import soundfile
 from scipy import signal
 
-from tests.practice.sounds import FORMANTS, VOICES, held, hiss, in_turn, judged, tries_of
+from tests.practice.sounds import FORMANTS, VOICES, held, hiss, in_turn, judged, timit_words, tries_of
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError
-from tractd.practice.judge import judge, target_model
+from tractd.practice.contrasts import CONTRASTS
+from tractd.practice.judge import judge, target_model, why_not_a_try
 from tractd.practice.targets import TARGETS, find_target, own_target
 from tractd.practice.voice import VoiceScale
 from tractd.profiles.practice_records import OwnTarget
-from tractd.text.textgrid import read_tier
 
 WORDS = dict(zip("iy ih ei eh ae ah aw oa oo uw uh er".split(), TARGETS, strict=False))  # noqa: SIM905
 
@@ -106,18 +109,32 @@ def test_a_kept_approximation_of_a_consonant_is_matched_by_itself_and_by_better_
 
 
 def test_consonants_in_real_words(speech_data):
-    """Every TIMIT speaker says "dark suit in greasy wash water"."""
     matched = {True: [], False: []}
-    for path in sorted((speech_data / "timit").glob("*.flac")):
-        samples, grid = soundfile.read(path)[0], path.with_suffix(".TextGrid")
-        for word in ("dark", "suit", "greasy", "wash"):
-            start, end, _ = next(one for one in read_tier(grid, "words") if one.label == word)
-            said = {phone.label.upper() for phone in read_tier(grid, "phones") if start <= phone.start < end}
-            tries = tries_of(in_turn(samples[round(start * RATE) : round(end * RATE)], noise_db=-85))
-            for key in ("S", "SH", "R"):
-                matched[key in said].append(any(judged(one, key).verdict == "match" for one in tries))
+    for said, attempt in timit_words(speech_data):
+        for key in ("S", "SH", "R"):
+            matched[key in said].append(judged(attempt, key).verdict == "match")
     assert np.mean(matched[True]) >= 0.7
     assert np.mean(matched[False]) <= 0.15
+
+
+def test_a_kept_consonant_is_refused_or_matches_itself(speech_data):
+    verdicts = []
+    for (_, attempt), key in product(timit_words(speech_data)[::3], CONTRASTS):
+        with suppress(TractdError):
+            verdicts.append(judged(attempt, kept(attempt, TARGETS[key])).verdict)
+    assert len(verdicts) > 10
+    assert set(verdicts) <= {"match"}
+
+
+@pytest.mark.parametrize(("peak_hz", "key"), [(6000, "S"), (3100, "SH")])
+def test_a_held_sibilant_with_no_vowel_matches_its_own_target_alone(peak_hz, key):
+    [attempt] = tries_of(in_turn(hiss(peak_hz, 2)))
+    assert [target for target in TARGETS if judged(attempt, target).verdict == "match"] == [key]
+
+
+def test_a_clock_is_no_try_at_anything(speech_data):
+    ticks = [one for path in speech_data.glob("noise/clock*") for one in tries_of(in_turn(soundfile.read(path)[0]))]
+    assert all(why_not_a_try(tick, target) for tick in ticks for target in TARGETS.values())
 
 
 @pytest.mark.parametrize(

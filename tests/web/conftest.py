@@ -40,7 +40,7 @@ def served():
 
 
 @pytest.fixture
-def visit(chromium, box):
+def open_page(chromium, box):
     """Serves the page, and gives it and a function that stops its server.
 
     The test fails on any script error, any alert, and any request that goes elsewhere or has a Referer.

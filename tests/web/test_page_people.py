@@ -45,10 +45,10 @@ def record_as(page, name):
     press(page, "Record")
 
 
-def test_a_person_whose_name_is_markup_from_enrolment_to_being_forgotten(box, visit):
+def test_a_person_whose_name_is_markup_from_enrolment_to_being_forgotten(box, open_page):
     control = Control(load_settings())
     daemon = box.daemon().play(np.r_[line(0), QUIET, line(3), QUIET], speed=5)
-    page, _ = visit()
+    page, _ = open_page()
     expect(page.locator("#input-state")).to_have_text("Listening")
     press(page, "Enrol a voice")
     press(page, "Not now")
@@ -100,7 +100,7 @@ def test_a_person_whose_name_is_markup_from_enrolment_to_being_forgotten(box, vi
     assert stored() == {}
 
 
-def test_a_reference_that_only_the_daemon_knows_is_shown_as_traces(home, visit):
+def test_a_reference_that_only_the_daemon_knows_is_shown_as_traces(home, open_page):
     channels = ["tip_x", MARKUP]
     for number in range(5):
         audio = home.write(f"corpus/{number}.wav", line(number))
@@ -109,7 +109,7 @@ def test_a_reference_that_only_the_daemon_knows_is_shown_as_traces(home, visit):
     reference = home.path / "own.npz"
     train_own_reference(home.path / "corpus", reference, track_rate=100, channels=channels, progress=lambda *_: None)
     home.daemon("--reference", reference).play(line(0))
-    page, _ = visit()
+    page, _ = open_page()
     expect(page.locator(".trace strong")).to_have_text(channels)
     until(page, "document.querySelector('.trace polyline').getBBox().height > 0")
     expect(page.locator("#side")).to_be_hidden()
@@ -118,8 +118,8 @@ def test_a_reference_that_only_the_daemon_knows_is_shown_as_traces(home, visit):
     expect(page.locator("#dialog-problem")).to_contain_text("the same --reference")
 
 
-def test_the_embedder_is_offered_at_the_first_enrolment_and_fetched_only_if_asked(hub, visit):  # noqa: F811
-    page, _ = visit()
+def test_the_embedder_is_offered_at_the_first_enrolment_and_fetched_only_if_asked(hub, open_page):  # noqa: F811
+    page, _ = open_page()
     expect(page.locator("#people-note")).to_contain_text("Nobody is enrolled")
     press(page, "Enrol a voice")
     expect(page.locator("dialog")).to_contain_text("MB download from huggingface.co")
@@ -133,7 +133,7 @@ def test_the_embedder_is_offered_at_the_first_enrolment_and_fetched_only_if_aske
     assert load_settings().embedder_path.read_bytes() == CONTENT
 
 
-def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home, microphone, visit, monkeypatch):
+def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home, microphone, open_page, monkeypatch):
     def enrol_if_forced(enroller, name, sounds, force):
         if not force:
             raise VoiceMismatchError("this is another voice")
@@ -141,7 +141,7 @@ def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home
 
     enrol = Enroller.enrol
     monkeypatch.setattr(Enroller, "enrol", enrol_if_forced)
-    page, _ = visit()
+    page, _ = open_page()
     expect(page.locator("#people")).to_contain_text("John")
     for name, message in {"x" * 101: "1 to 100 characters", "": "1 to 100", "someone ELSE": "does not know"}.items():
         record_as(page, name)
@@ -167,11 +167,11 @@ def test_bad_names_and_another_voice_are_refused_and_a_recording_is_removed(home
     assert list(Store(load_settings().store_path).recordings("John")) == [first]
 
 
-def test_saving_offers_no_cancel_that_it_could_not_honour(home, microphone, visit, monkeypatch):
+def test_saving_offers_no_cancel_that_it_could_not_honour(home, microphone, open_page, monkeypatch):
     enrol, go_on = Enroller.enrol, threading.Event()
     monkeypatch.setattr(Enroller, "enrol", lambda *arguments: go_on.wait(PATIENCE) and enrol(*arguments))
     microphone.append(line(2))
-    page, _ = visit()
+    page, _ = open_page()
     expect(page.locator("#people")).to_contain_text("John")
     record_as(page, "Ada")
     expect(page.locator("dialog")).to_contain_text("Saving")
@@ -183,9 +183,9 @@ def test_saving_offers_no_cancel_that_it_could_not_honour(home, microphone, visi
     expect(page.locator("dialog")).to_contain_text("Ada is enrolled")
 
 
-def test_a_calibration_ignores_double_clicks_and_follows_a_rename_but_brings_nobody_back(home, microphone, visit):
+def test_a_calibration_ignores_double_clicks_and_follows_a_rename_but_brings_nobody_back(home, microphone, open_page):
     microphone.append(held("i"))
-    page, _ = visit()
+    page, _ = open_page()
     for name, change in {"John": Rename("John", "Jo"), "Linda": Forget("Linda")}.items():
         press(page, f"Calibrate {name}")
         button(page, "Record").dblclick()
@@ -198,7 +198,7 @@ def test_a_calibration_ignores_double_clicks_and_follows_a_rename_but_brings_nob
     assert stored() == {"Jo": (1, 1)}
 
 
-def test_strangers_are_numbered_and_the_timeline_follows_the_store(home, visit):
+def test_strangers_are_numbered_and_the_timeline_follows_the_store(home, open_page):
     def publish(topic, name=None, voice=None):
         fields = {"stream": "a", "t": 9, "start": 1, "end": 2, "speech": True, "confidence": 0.9}
         message = {"topic": topic, "name": name, "voice": voice, **fields}
@@ -210,7 +210,7 @@ def test_strangers_are_numbered_and_the_timeline_follows_the_store(home, visit):
     with zmq.Context.instance().socket(zmq.PUB) as daemon:
         daemon.linger = 0
         daemon.bind(DaemonSockets(load_settings()).stream)
-        page, _ = visit()
+        page, _ = open_page()
         lanes = page.locator("#timeline > span")
         wait_until(lambda: shown_while() == ["Listening…"])
         wait_until(lambda: shown_while(None, 1) == ["Speaker", "1", "not", "enrolled"])

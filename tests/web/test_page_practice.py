@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.browsing import LAPTOP, MARKUP, button, held, press, until
+from tests.harness import PATIENCE
+from tests.web.browsing import LAPTOP, MARKUP, QUIET, button, held, press, until
 from tractd.config.settings import load_settings
 from tractd.profiles.audio_recording import AudioRecording
 from tractd.profiles.enrolment import Enroller
@@ -19,6 +20,7 @@ DROP_THE_SOCKET = """() => {
     const { send } = WebSocket.prototype;
     WebSocket.prototype.send = function () { WebSocket.prototype.send = send; this.close(); };
 }"""
+STOP_THE_AUDIO_CLOCK = "void Object.defineProperty(BaseAudioContext.prototype, 'currentTime', { value: 0 })"
 TONGUE_TOP = "document.querySelector('#side-tongue').getBBox().y"
 
 
@@ -27,10 +29,10 @@ def is_in_view(page, selector):
     return min(box["x"], box["y"]) >= 0 and box["y"] + box["height"] <= LAPTOP["height"]
 
 
-def test_a_learner_practises_and_the_page_outlives_the_daemon(box, visit):
+def test_a_learner_practises_and_the_page_outlives_the_daemon(box, open_page):
     daemon = box.daemon().play(held("i", 0.6))
-    page, stop_server = visit()
-    verdict = page.locator("#verdict")
+    page, stop_server = open_page()
+    verdict, state = page.locator("#verdict"), page.locator("#picture-state")
     expect(page.locator("#caveat")).to_have_text(
         re.compile("table, not from measurement.*no basis for a diagnosis", re.S)
     )
@@ -39,21 +41,29 @@ def test_a_learner_practises_and_the_page_outlives_the_daemon(box, visit):
     press(page, "as in father")
     expect(verdict).to_have_text("Not yet")
     expect(page.locator("#side-target")).to_be_visible()
+    daemon.play(QUIET)
+    until(page, "level.value < -65")
     press(page, "as in see")
+    expect(verdict).to_have_text("Say “see”")
+    daemon.play(np.r_[QUIET, held("i", 0.6), np.tile(QUIET, PATIENCE)])
     expect(verdict).to_have_text("Yes, that’s it!")
-    expect(page.locator("#count")).to_have_text(re.compile(r"★ [1-9]\d* of \d+"))
+    expect(page.locator("#count")).to_have_text("★ 1 of 1")
     assert all(is_in_view(page, part) for part in ("#side", "#front", "#target-name", "#verdict", "#freeze", "#chart"))
 
-    page.keyboard.press("f")
-    expect(page.locator("#picture-state")).to_have_text("Frozen")
-    page.locator("#moment").fill("20")
+    expect(state).to_have_text("Last try")
     until(page, f"{TONGUE_TOP} < -27")
+    page.keyboard.press("f")
+    expect(state).to_have_text("Frozen")
     daemon.play(held("ɑ", 0.6))
     expect(verdict).to_have_text("Not yet")
     assert page.evaluate(TONGUE_TOP) < -27
+    page.locator("#moment").fill("0")
+    until(page, f"{TONGUE_TOP} > -27")
+    page.evaluate(STOP_THE_AUDIO_CLOCK)
     page.keyboard.press("h")
-    expect(page.locator("#picture-state")).to_have_text("Replay")
-    expect(page.locator("#picture-state")).to_be_empty()
+    expect(state).to_have_text("Replay")
+    page.keyboard.press("f")
+    expect(state).to_have_text("Frozen")
 
     daemon.finish(signal.SIGTERM)
     expect(page.locator("#notice")).to_contain_text("The daemon is not answering")
@@ -75,11 +85,11 @@ def test_a_learner_practises_and_the_page_outlives_the_daemon(box, visit):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_a_kept_target_outlasts_stray_clicks_and_a_reload_and_tries_are_recorded(box, visit):
+def test_a_kept_target_outlasts_stray_clicks_and_a_reload_and_tries_are_recorded(box, open_page):
     enroller = Enroller(load_settings())  # a calibration alone, since a synthetic vowel is nobody's voice
     enroller.calibrate("Ada", {"ee": enroller.answer("ee", AudioRecording.of(np.float32(held("i"))))})
     box.daemon().play(held("u", 0.6))
-    page, _ = visit()
+    page, _ = open_page()
     page.locator("#learner").select_option("Ada")
     press(page, "A new target")
     expect(page.locator("#verdict")).to_have_text("Got it")

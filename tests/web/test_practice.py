@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from tests.harness import RATE, line, wait_until
-from tests.practice.sounds import held, in_turn
+from tests.practice.sounds import held, hiss, in_turn
 from tractd.config.settings import load_settings
 from tractd.errors import TractdError
 from tractd.profiles.commit import commit
@@ -96,6 +96,19 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
     assert (page.state["target"], page.state["own_targets"], page.state["kept"]) == (None, [], [])
     with pytest.raises(TractdError, match="no longer in memory"):
         page.do(Replay(attempt=hers["id"]))
+
+
+def test_a_try_that_was_begun_for_one_target_is_not_judged_against_the_next(home, page):
+    daemon, sound = home.daemon(), held("IY", seconds=1)
+    page.do(Aim("IY"))
+    wait_until(lambda: daemon.feed(QUIET[:800]) or page.state["listening"])
+    daemon.feed(sound[: RATE // 2])
+    wait_until(lambda: page.of("hearing"))
+    page.do(Aim("AA"))
+    daemon.feed(np.r_[sound[RATE // 2 :], QUIET])
+    assert page.say(daemon, held("AA"))["verdict"] == "match"
+    assert page.say(daemon, hiss(5800))["topic"] == "ignored"
+    assert page.state["session"] == {"tries": 1, "matches": 1, "unsure": 0}
 
 
 def test_only_one_page_listens(page):

@@ -61,7 +61,7 @@ def why_not_a_try(attempt: Try, target: Target | None) -> str | None:
 
 def target_model(attempt: Try, practised: Target | None) -> TargetModel:
     """A target made of this try: of its consonant if one was being practised, or if it has no vowel."""
-    if fault := _signal_fault(attempt):
+    if fault := _signal_fault(attempt) or why_not_a_try(attempt, None):
         raise TractdError(f"that try cannot be a target. {fault}")
     nucleus, voice = stressed_vowel(attempt), scale_of_try(attempt.frames)
     if practised and practised.phone in CONTRASTS:
@@ -74,7 +74,7 @@ def target_model(attempt: Try, practised: Target | None) -> TargetModel:
         measures = structs.replace(judge_vowel(attempt, TARGETS[phone], voice).measures, gauge=None)
         return TargetModel(phone, measures, voice.log_scale, (f1, f2, f3, f1_glide, f2_glide))
     measures = judge_consonant(attempt, TARGETS[phone], voice).measures
-    if (measures.gauge or 0.0) < LEAST_KEPT_GAUGE:
+    if (measures.gauge or 0.0) < LEAST_KEPT_GAUGE or why_not_a_try(attempt, TARGETS[phone]):
         raise TractdError(f"that try is too far from {TARGETS[phone].label} to be a target; keep a closer one")
     return TargetModel(phone, measures, voice.log_scale, None)
 
