@@ -7,7 +7,7 @@ folder of recordings for each speaker), background/ (the same, with speakers.csv
 import argparse
 import csv
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -57,15 +57,20 @@ def verdict(tries, key):
     return judge(tries[-1], TARGETS[key], scale_of_try(tries[-1].frames)).verdict if tries else "unsure"
 
 
+def percents(verdicts):
+    return [100 * verdicts.count(kind) / len(verdicts) for kind in ("match", "near", "unsure", "miss")]
+
+
+def written(numbers):
+    return " / ".join(f"{number:.0f}" for number in numbers)
+
+
 def shares(verdicts):
-    """Match, not sure, and wrong or nearly."""
-    counts = Counter(verdicts)
-    kinds = (counts["match"], counts["unsure"], counts["near"] + counts["miss"])
-    return " / ".join(f"{100 * count / len(verdicts):.0f}" for count in kinds) if verdicts else ""
+    return written(percents(verdicts)) if verdicts else ""
 
 
 def vowels(options):
-    print("\n| Condition | One try | Right words: match / not sure / no | Worst vowel | Other vowels matched |")
+    print("\n| Condition | One try | Right words | Worst vowel | Other vowels matched |")
     words = [(path.stem, read(path)) for path in audio_files(options.data / "vowels")]
     cases = {name: (words, degrade) for name, degrade in conditions(options.data).items() if "white" not in name}
     women = [word for word in words if word[0].startswith("w")]
@@ -81,7 +86,7 @@ def vowels(options):
         row(name, percent(single), shares(everything), worst, percent(np.array(wrong) == "match"))
 
 
-def aligned_sounds(folder, seconds=240):
+def aligned_sounds(folder, degrade, seconds=240):
     """(whether it is held, its phones, its tries) for each word and each synthetic held consonant.
 
     A stop's closure is given as its symbol, so that a stop that is never released is neither right nor wrong.
@@ -95,13 +100,13 @@ def aligned_sounds(folder, seconds=240):
         for start, end, _ in read_tier(textgrid_of(path), "words"):
             if WORD_SECONDS[0] <= end - start <= WORD_SECONDS[1] and end < seconds:
                 phones = set(names[middles.searchsorted(start) : middles.searchsorted(end)])
-                yield False, phones, tries_of(alone(samples[round(start * RATE) : round(end * RATE)]))
+                yield False, phones, tries_of(degrade(alone(samples[round(start * RATE) : round(end * RATE)])))
         for name in HOLDABLE:
             tokens = [phone for phone, own in zip(tier, names, strict=True) if own == name]
             for start, end, _ in sorted(tokens, key=lambda token: token.start - token.end)[:HELD_PER_SPEAKER]:
                 if end - start >= HELD_TOKEN_SECONDS:
                     token = samples[round(start * RATE) : round(end * RATE)]
-                    yield True, {name}, tries_of(alone(stretch(token, HELD_SECONDS, name in "RLW", RNG)))
+                    yield True, {name}, tries_of(degrade(alone(stretch(token, HELD_SECONDS, name in "RLW", RNG))))
 
 
 def kind_of(phones, key):
@@ -115,8 +120,14 @@ def kind_of(phones, key):
 
 
 def consonants(options):
-    print("\n| Target | Words | With it | With a substitute | Any without it | Held | Held substitute |")
-    sounds, totals = list(aligned_sounds(options.aligned or options.data / "timit")), []
+    for name, degrade in conditions(options.data).items():
+        if "white" not in name:
+            print(f"\n| {name} | Words | With it | With a substitute | Any without it | Held | Held substitute |")
+            consonant_rows(list(aligned_sounds(options.aligned or options.data / "timit", degrade)))
+
+
+def consonant_rows(sounds):
+    totals = []
     for key in CONTRASTS:
         found = defaultdict(list)
         for is_held, phones, tries in sounds:
@@ -125,8 +136,8 @@ def consonants(options):
         groups = right, substitute, substitute + found[False, "other"]
         held = (found[True, "right"], found[True, "substitute"]) if key in HOLDABLE else ([], [])
         row(TARGETS[key].spelling, len(right), *map(shares, groups + held))
-        totals.append([percent(np.array(group) == "match") for group in groups])
-    row("mean matched", "", *np.mean(totals, axis=0))
+        totals.append(list(map(percents, groups)))
+    row("mean", "", *map(written, np.mean(totals, axis=0)))
 
 
 def clear_sounds(samples, phones):
@@ -181,7 +192,7 @@ def talkers(options):
 
 
 def noises(options):
-    print("\n| Sound | Clips | Heard as speech | Taken for a try, for each target | Of those: match / not sure / no |")
+    print("\n| Sound | Clips | Heard as speech | Taken for a try, for each target | Verdicts |")
     found = defaultdict(list)
     for path in audio_files(options.data / "noise"):
         found[path.stem.split("_")[0]].append(tries_of(alone(read(path))))

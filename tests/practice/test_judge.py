@@ -87,6 +87,17 @@ def test_the_f3_gauge_is_continuous_from_w_to_r():
     assert (found[0].verdict, found[-1].verdict) == ("miss", "match")
 
 
+@pytest.mark.parametrize("voice", ["man", "woman"])
+def test_an_r_with_f3_halfway_down_is_a_near_miss(voice):
+    tries = tries_of(in_turn(*(held((450, 1250, f3), voice) for f3 in (2400, 2050, 1700))))
+    assert [judged(one, "R").verdict for one in tries] == ["miss", "near", "match"]
+
+
+def test_a_hiss_between_sh_and_s_is_a_near_miss_at_both():
+    [attempt] = tries_of(in_turn(np.r_[hiss(4100, 0.3), held("AA", seconds=0.25)]))
+    assert [judged(attempt, key).verdict for key in ("S", "SH")] == ["near", "near"]
+
+
 def test_the_hiss_gauge_is_continuous_from_sh_to_s():
     words = [np.concatenate([hiss(hertz, 0.3), held("AA", seconds=0.25)]) for hertz in (3100, 3500, 4400, 5800)]
     tries = tries_of(in_turn(*words))
@@ -101,9 +112,9 @@ def test_the_hiss_gauge_is_continuous_from_sh_to_s():
 
 
 def test_a_kept_approximation_of_a_consonant_is_matched_by_itself_and_by_better_ones():
-    far, halfway, good = tries_of(in_turn(held("IY"), held((450, 1250, 2050)), held("ER")))
+    far, worse, halfway, good = tries_of(in_turn(held("IY"), *(held((450, 1250, f3)) for f3 in (2300, 2050, 1700))))
     target = kept(halfway, TARGETS["R"])
-    assert [judged(one, target).verdict == "match" for one in (far, halfway, good)] == [False, True, True]
+    assert [judged(one, target).verdict == "match" for one in (far, worse, halfway, good)] == [False, False, True, True]
     with pytest.raises(TractdError, match="too far from “r”"):
         kept(far, TARGETS["R"])
 
@@ -112,7 +123,8 @@ def test_consonants_in_real_words(speech_data):
     matched = {True: [], False: []}
     for said, attempt in timit_words(speech_data):
         for key in ("S", "SH", "R"):
-            matched[key in said].append(judged(attempt, key).verdict == "match")
+            if said.isdisjoint(CONTRASTS[key].cognates):  # some say "greazy"
+                matched[key in said].append(judged(attempt, key).verdict == "match")
     assert np.mean(matched[True]) >= 0.7
     assert np.mean(matched[False]) <= 0.15
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.practice.tracks import smoothed
+from tractd.practice.tracks import SMOOTHING_FRAMES, runs, smoothed
 from tractd.practice.tries import Try
 
 
@@ -30,6 +30,7 @@ CONTRASTS = {
     "T": Contrast(("T",), ("D",), ("K", "G", "P", "CH"), 0.55, 0.3),
 }
 HELD_MISS = 0.06  # a held sound has no movement to tell it by, so it takes more to call one wrong
+DRAWN_OUT_FRAMES = 70  # of unbroken voicing, which few words have
 FULL_SHARE = 0.9  # about the most that there can be
 NEITHER = 0.15  # added to the evidence against, so that a trace of the sound with no substitute is no match
 ALONE_PROBABILITY = 0.4
@@ -40,10 +41,16 @@ def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
     support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
     shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
-    for held in attempt.held:  # here every other phone is a substitute: "ooo" is no /l/
-        probability = support[held] / (1.001 - attempt.probability("SIL", "NOISE")[held])
-        on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
-        shares[held] = np.interp(probability, (0, HELD_MISS, contrast.held_match, 1), on_scale)
+    # In a held sound, even one that wavers, every other phone is a substitute: "ooo" is no /l/.
+    probability = support / (1.001 - attempt.probability("SIL", "NOISE"))
+    on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
+    against_all = np.interp(probability, (0, HELD_MISS, contrast.held_match, 1), on_scale)
+    for run in runs(attempt.frames["voiced"] & attempt.frames["speech"]):
+        if len(run) >= DRAWN_OUT_FRAMES:
+            around = slice(max(0, run[0] - SMOOTHING_FRAMES), run[-1] + 1 + SMOOTHING_FRAMES)
+            shares[around] = np.minimum(shares, smoothed(against_all))[around]
+    for held in attempt.held:
+        shares[held] = against_all[held]
     return shares
 
 

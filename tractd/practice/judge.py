@@ -24,7 +24,7 @@ MOST_NOISE_VOICED, MOST_NOISE_UNVOICED = 0.15, 0.4
 CLIPPED_SHARE = 0.04  # of the samples; one loud vowel that is normalised to its peak has half as many up there
 LEAST_SNR_DB = 15.0  # of the try's loudest tenth, over the sound on either side of it
 LEAST_MARGIN_FRAMES = 10  # a recording that was trimmed to the word shows no noise to measure
-LEAST_KEPT_GAUGE = 0.2  # below this, any sound at all would be as good as the kept consonant
+LEAST_KEPT_GAUGE = 0.2  # below this, and with no near miss to measure, any sound at all would be as good
 
 
 def judge(attempt: Try, target: Target, voice: VoiceScale) -> Judgement:
@@ -73,8 +73,10 @@ def target_model(attempt: Try, practised: Target | None) -> TargetModel:
         f1, f2, f3, f1_glide, f2_glide = nucleus.features.tolist()
         measures = structs.replace(judge_vowel(attempt, TARGETS[phone], voice).measures, gauge=None)
         return TargetModel(phone, measures, voice.log_scale, (f1, f2, f3, f1_glide, f2_glide))
-    measures = judge_consonant(attempt, TARGETS[phone], voice).measures
-    if (measures.gauge or 0.0) < LEAST_KEPT_GAUGE or why_not_a_try(attempt, TARGETS[phone]):
+    found = judge_consonant(attempt, TARGETS[phone], voice)
+    measures = found.measures
+    is_too_far = found.verdict != "near" and (measures.gauge or 0.0) < LEAST_KEPT_GAUGE
+    if is_too_far or why_not_a_try(attempt, TARGETS[phone]):
         raise TractdError(f"that try is too far from {TARGETS[phone].label} to be a target; keep a closer one")
     return TargetModel(phone, measures, voice.log_scale, None)
 
