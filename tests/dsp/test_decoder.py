@@ -116,6 +116,21 @@ def test_a_video_is_timed_from_its_picture(tmp_path, name, codec):
     assert_speech_at(1.5, read(encoded(tmp_path / name, codec, delay=1.5, picture="video")))
 
 
+def test_a_fragmented_video_whose_sound_is_delayed_is_not_damaged(tmp_path):
+    path = encoded(tmp_path / "a.mp4", "aac", {"movflags": "frag_keyframe+empty_moov"}, delay=1.5, picture="video")
+    assert_speech_at(1.5, read(path), within=0.03)
+
+
+@pytest.mark.parametrize("rate", [8000, 22050, 44100])
+def test_mp3s_joined_end_to_end_are_whole_until_the_last_is_cut(tmp_path, rate):
+    path = encoded(tmp_path / "a.mp3", "libmp3lame", {"write_xing": "0"}, rate)
+    path.write_bytes(2 * path.read_bytes())
+    assert len(read(path)) == pytest.approx(2 * 48000, rel=0.06)
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.warns(TractdWarning, match="cut short"):
+        read(path)
+
+
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.flac", "flac"), ("a.mp4", "aac")])
 def test_cover_art_changes_nothing(tmp_path, name, codec):
     assert_speech_at(0, read(encoded(tmp_path / name, codec, picture="cover")))

@@ -8,11 +8,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 _WAV = re.compile(rb"(RIFF|RIFX|RF64|BW64)....WAVE", re.DOTALL)
 _CHUNK_NAME = re.compile(rb"[\w ]{4}")
-_TAGS = (b"ID3", b"TAG", b"APETAGEX")  # music players append these to any file
+TAGS = (b"ID3", b"TAG", b"APETAGEX")  # music players append these to any file
 _PLACEHOLDER_BYTES = 0x7FFF0000  # a recorder that cannot know the size states about 2 or 4 GiB
 _HEADER_BYTES = 4096
 _UNFINISHED_W64_DATA = b"data" + bytes.fromhex("f3acd3118cd100c04f8edb8a") + struct.pack("<Q", 2**63 - 1)
 _OGG_HEADER_BYTES, _OGG_FIRST_PAGE, _OGG_LAST_PAGE = 27, 2, 4
+_MP3_HEADER = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xef]")
+_MPEG1_KILOBITS = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
+_MPEG2_KILOBITS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 
 class Part(NamedTuple):
@@ -75,6 +78,14 @@ def parts(file: BinaryIO, size: int) -> Iterator[Part]:
         yield Part(0, size)
 
 
+def is_partial_mp3_frame(packet: bytes, rate: int) -> bool:
+    """Whether it is shorter than its own header says. Nothing else shows that an MP3 with no index is cut."""
+    if not _MP3_HEADER.match(packet):
+        return False
+    samples, kilobits = (1152, _MPEG1_KILOBITS) if packet[1] & 8 else (576, _MPEG2_KILOBITS)
+    return len(packet) < 125 * kilobits[(packet[2] >> 4) - 1] * samples // rate
+
+
 def _read(file: BinaryIO, position: int, count: int) -> bytes:
     file.seek(position)
     return file.read(count)
@@ -110,7 +121,7 @@ def _wav(file: BinaryIO, start: int, size: int) -> Part:
     if end > size:
         placeholder = long_size is None and length >= _PLACEHOLDER_BYTES
         return part._replace(cut=not placeholder, open_ended=True)
-    if size - end < 8 or _read(file, end, 8).startswith(_TAGS):
+    if size - end < 8 or _read(file, end, 8).startswith(TAGS):
         return part
     for after in (end + (end - body) % 2, end):  # not every program pads to an even size
         believed = False

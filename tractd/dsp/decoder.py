@@ -10,7 +10,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp.containers import Part, Window
+from tractd.dsp.containers import TAGS, Part, Window, is_partial_mp3_frame
 
 JITTER_SECONDS = 0.1  # timestamps and stated lengths may be this far out with nothing lost
 ROUNDING_SECONDS = 0.002  # Matroska counts in milliseconds
@@ -49,6 +49,7 @@ class Decoder:
         self._states_length = not _mentions(log, "Estimating duration")
         self._faulty_ahead = self._format in READ_AHEAD and _has_errors([e for e in log if e[1] == self._format])
         self._faulty = False  # since the last frame
+        self._last_packet: Any = b""
         self._first_fault: float | None = None
         self.damaged_at: float | None = None  # the first fault's time, once more sound has followed it
 
@@ -101,23 +102,28 @@ class Decoder:
                 return True
             if self._format == "flac":  # it states its length exactly, so whatever follows is a tag
                 return False
+        if self._format == "mp3":  # a last packet that cannot be decoded may be a tag
+            return is_partial_mp3_frame(bytes(self._last_packet), self._codec.sample_rate)
         faulty = self._faulty or self._faulty_ahead or self._first_fault is not None
-        return faulty and self._format not in ("mp3", "aiff")  # their last packet may be a tag, or padding
+        return faulty and self._format != "aiff"  # its last packet may be padding
 
     def _decoded(self) -> Iterator[av.AudioFrame]:
         """The frames that can be decoded. Whatever cannot sets `_faulty`."""
         packets, swapped = self._container.demux(self._track), self._track.codec_context.codec_tag == G721_TAG
         while True:
+            packet: Any = b""
             with av.logging.Capture() as log:
                 try:
                     packet = next(packets)
+                    if packet.size:
+                        self._last_packet = packet
                     if swapped and packet.size:
                         packet.update(bytes(packet).translate(SWAP_HALVES))
                     frames = self._codec.decode(packet)
                 except StopIteration:
                     return
                 except av.FFmpegError:
-                    self._faulty = True
+                    self._faulty |= not bytes(packet).startswith(TAGS)  # as between MP3s that were joined end to end
                     continue
             ends_wav = packet.is_corrupt and self._part.is_wav  # a last packet of many seconds, sound up to the cut
             if log and _has_errors(log) and not ends_wav:
@@ -131,7 +137,7 @@ class Decoder:
         allowance, since_fault = float(MOST_SILENCE_SECONDS), 0
         for number, frame in enumerate(self._frames):
             gap = 0.0 if frame.pts is None else frame.pts * self._tick - self._origin - self.seconds
-            jumped = number > 0 and gap > JITTER_SECONDS
+            jumped = number > 1 and gap > JITTER_SECONDS  # a fragmented MP4 delays its sound by a gap after the first
             if self._first_fault is None and (self._faulty or jumped):
                 self._first_fault = self.seconds
             since_fault += self._first_fault is not None
