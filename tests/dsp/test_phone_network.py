@@ -9,6 +9,8 @@ from tractd.dsp.frames import RATE
 from tractd.dsp.frontend import frames_of
 from tractd.dsp.jit import kernel
 from tractd.dsp.phones import INDEX
+from tractd.models.articulation import tract
+from tractd.models.articulation.synthesis import synthesise
 
 
 @kernel
@@ -83,3 +85,9 @@ def test_a_vowel_has_no_sibilant_measures():
 )
 def test_real_sounds_that_training_never_heard_are_seldom_speech(speech_data, kind, most):
     assert frames_of(read_mono(next((speech_data / "noise").glob(f"{kind}_4*")), 60))["speech"].mean() < most
+
+
+@pytest.mark.parametrize("pitch_hz", [300, 350, 400])
+@pytest.mark.parametrize("ipa", "iɛɑɔ")
+def test_a_childs_held_vowel_is_not_taken_for_a_cry(ipa, pitch_hz):
+    assert frames_of(synthesise(tract.VOWELS[ipa], 1.5, tract.SIZES["child"], pitch_hz))["speech"][30:145].all()

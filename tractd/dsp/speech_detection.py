@@ -26,17 +26,29 @@ _GOING_ON_PROBABILITY = 0.5
 _HANGOVER_FRAMES = 4
 # A baby whimpers between its cries. So the recent share of voiced sound that was not speech counts against the next.
 _SUSPICION_GAIN, _SUSPICION_FADE, _SUSPICION_ODDS = 0.05, 0.002, 3.0
+# The network may take a child's held vowel for a cry, but a cry seldom keeps a level pitch and clear formants for long.
+_VOWEL_PITCH_HZ, _VOWEL_PITCH_STEP = (170.0, 500.0), 0.02  # the step is from one frame to the next
+_VOWEL_SPREADS = (0.11, 0.09, 0.07)  # as shares of F1 to F3
+_VOWEL_FRAMES, _VOWEL_LAPSE_FRAMES = 15, 3  # it takes so many such frames, and each other one cancels so many
 
 _F, _TH = INDEX["F"], INDEX["TH"]
 
 STATE = np.dtype(
-    [("evidence", float), ("suspicion", float), ("background_db", float), ("hangover_frames", np.int64)], align=True
+    [
+        ("evidence", float),
+        ("suspicion", float),
+        ("background_db", float),
+        ("last_f0", float),
+        ("vowel_frames", np.int64),
+        ("hangover_frames", np.int64),
+    ],
+    align=True,
 )
 
 
 @inner
 def decide(frame: Any, state: Any) -> None:
-    """Set the next frame's `speech`, from its `phones`, `voiced` and `level_db`."""
+    """Set the next frame's `speech`, from its phones, voice and level."""
     above = frame.level_db - SILENT_DB > state.background_db + _ABOVE_DB
     spoken, other = (
         (_FLAT_BONUS if above else _FLAT_PENALTY) * (frame.phones[_F] + frame.phones[_TH]),
@@ -53,7 +65,8 @@ def decide(frame: Any, state: Any) -> None:
     if not (above or frame.voiced) and state.evidence < _BACKGROUND_BOUND:
         log_odds = max(log_odds, 0.0)
     evidence = state.evidence + log_odds + _LEAK * (_RESTING - state.evidence)
-    state.evidence = evidence = min(max(evidence, _BOUNDS[0]), _BOUNDS[1])
+    least = 1.0 if _is_held_vowel(frame, state) else _BOUNDS[0]
+    state.evidence = evidence = min(max(evidence, least), _BOUNDS[1])
 
     if frame.voiced:
         heard = evidence > 0
@@ -68,3 +81,14 @@ def decide(frame: Any, state: Any) -> None:
         state.background_db = min(
             level_db + _ABOVE_DB, state.background_db + _BACKGROUND_GAIN * (level_db - state.background_db)
         )
+
+
+@inner
+def _is_held_vowel(frame: Any, state: Any) -> bool:
+    clear = _VOWEL_PITCH_HZ[0] < frame.f0 < _VOWEL_PITCH_HZ[1]
+    clear &= abs(frame.f0 - state.last_f0) < _VOWEL_PITCH_STEP * frame.f0
+    for n in range(len(_VOWEL_SPREADS)):
+        clear &= frame.spreads[n] < _VOWEL_SPREADS[n] * frame.formants[n]
+    state.last_f0 = frame.f0
+    state.vowel_frames = min(max(state.vowel_frames + (1 if clear else -_VOWEL_LAPSE_FRAMES), 0), 2 * _VOWEL_FRAMES)
+    return state.vowel_frames >= _VOWEL_FRAMES
