@@ -2,6 +2,7 @@
 
 DATA holds vowels/ (Hillenbrand's words), timit/ (recordings, each with a TextGrid of words and phones), speakers/ (a
 folder of recordings for each speaker), background/ (the same, with speakers.csv), noise/ and rooms/living-room.flac.
+Four numbers in a cell are the percentages of match, near miss, not sure and miss.
 """
 
 import argparse
@@ -38,14 +39,13 @@ ARPABET = dict(zip(CODES.split(), (key for key in TARGETS if key in VOWELS), str
 WORD_SECONDS = (0.25, 1.0)  # shorter words are reduced, as nobody's try is
 HELD_TOKEN_SECONDS, HELD_SECONDS, HELD_PER_SPEAKER = 0.09, 1.0, 3
 HOLDABLE = ("R", "L", "W", "S", "SH", "TH", "F")
-RNG = np.random.default_rng(0)
 
 
 def alone(samples):
     """With short fades, between two pauses in a quiet room."""
     edge = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
     padded = np.pad(samples * np.minimum(1, edge / 120), (RATE // 4, RATE // 3))
-    return padded + RNG.normal(0, samples.std() / 150, len(padded))
+    return padded + np.random.default_rng(len(samples)).normal(0, samples.std() / 150, len(padded))
 
 
 def tries_of(samples):
@@ -106,7 +106,8 @@ def aligned_sounds(folder, degrade, seconds=240):
             for start, end, _ in sorted(tokens, key=lambda token: token.start - token.end)[:HELD_PER_SPEAKER]:
                 if end - start >= HELD_TOKEN_SECONDS:
                     token = samples[round(start * RATE) : round(end * RATE)]
-                    yield True, {name}, tries_of(degrade(alone(stretch(token, HELD_SECONDS, name in "RLW", RNG))))
+                    held = stretch(token, HELD_SECONDS, name in "RLW", np.random.default_rng(len(token)))
+                    yield True, {name}, tries_of(degrade(alone(held)))
 
 
 def kind_of(phones, key):
@@ -136,8 +137,10 @@ def consonant_rows(sounds):
         groups = right, substitute, substitute + found[False, "other"]
         held = (found[True, "right"], found[True, "substitute"]) if key in HOLDABLE else ([], [])
         row(TARGETS[key].spelling, len(right), *map(shares, groups + held))
-        totals.append(list(map(percents, groups)))
-    row("mean", "", *map(written, np.mean(totals, axis=0)))
+        totals.append(groups)
+    columns = list(zip(*totals, strict=True))
+    row("mean of targets", "", *(written(np.mean(list(map(percents, column)), axis=0)) for column in columns))
+    row("all words", "", *(shares([one for group in column for one in group]) for column in columns))
 
 
 def clear_sounds(samples, phones):

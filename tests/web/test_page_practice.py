@@ -93,7 +93,7 @@ def test_a_kept_target_outlasts_stray_clicks_and_a_reload_and_tries_are_recorded
     page.locator("#learner").select_option("Ada")
     press(page, "A new target")
     expect(page.locator("#verdict")).to_have_text("Got it")
-    page.keyboard.press("k")
+    page.locator("#learner").press("k")
     page.keyboard.type(MARKUP)
     page.keyboard.press("Enter")
     expect(page.locator("#target-name")).to_contain_text(MARKUP)

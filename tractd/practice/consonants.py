@@ -123,9 +123,8 @@ def _hiss(attempt: Try, places: NDArray, phone: str, voice: VoiceScale, measures
     gauge = Gauge("Hiss", "sh" if phone == "S" else "s", phone.lower(), None, MATCH_BAND)
     if attempt.probability(*FRICATIVES)[places].mean() < FRICATIVE_PROBABILITY:
         return gauge, measures
-    centroid, peak = centroid_and_peak_hz(
-        attempt.samples[places[0] * HOP_SAMPLES : places[-1] * HOP_SAMPLES + WINDOW_SAMPLES]
-    )
+    samples = attempt.samples[places[0] * HOP_SAMPLES : places[-1] * HOP_SAMPLES + WINDOW_SAMPLES]
+    centroid, peak = centroid_and_peak_hz(samples, attempt.background)
     measures = structs.replace(measures, centroid=centroid, peak=peak)
     return gauge._replace(value=_needle(measures, phone, voice.log_scale), text=_hertz(centroid)), measures
 

@@ -31,6 +31,9 @@ CONTRASTS = {
 }
 HELD_MISS = 0.06  # a held sound has no movement to tell it by, so it takes more to call one wrong
 DRAWN_OUT_FRAMES = 70  # of unbroken voicing, which few words have
+SIBILANTS = ("S", "Z", "SH", "ZH", "CH", "JH")
+SIBILANT_PROBABILITY = 0.3
+MOST_OVER_MEAN = 1.25  # a sibilant's best moment counts for no more than this times the whole of it
 FULL_SHARE = 0.9  # about the most that there can be
 NEITHER = 0.15  # added to the evidence against, so that a trace of the sound with no substitute is no match
 ALONE_PROBABILITY = 0.4
@@ -41,6 +44,9 @@ def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
     support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
     shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
+    if contrast.phones[0] in SIBILANTS:  # the fading end of an /ʃ/ is no /s/
+        for run in runs(smoothed(attempt.probability(*SIBILANTS)) > SIBILANT_PROBABILITY, 0):
+            shares[run] = np.minimum(shares[run], MOST_OVER_MEAN * shares[run].mean())
     # In a held sound, even one that wavers, every other phone is a substitute: "ooo" is no /l/.
     probability = support / (1.001 - attempt.probability("SIL", "NOISE"))
     on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)

@@ -10,13 +10,19 @@ SPECTRUM_SAMPLES = 160  # short, so that the spectrum of noise is smooth
 HISS_BAND_HZ = (1000, 7600)
 TROUGH_BAND_HZ, PEAK_BAND_HZ = (1000, 2400), (3000, 7500)
 TELEPHONE_TOP_HZ, HIGH_BAND_HZ = (2000, 3400), (4500, 8000)
+LEAST_BACKGROUND_SAMPLES, LEAST_GAIN = RATE // 10, 0.05
 LEAST_HIGH_SHARE = 3e-4  # speech with less of its power in the high band came through a telephone's
 
 _HERTZ = np.fft.rfftfreq(SPECTRUM_SAMPLES, 1 / RATE)
 
 
-def centroid_and_peak_hz(samples: NDArray) -> tuple[float, float]:
-    spectra = _spectra(samples) * _within(HISS_BAND_HZ)
+def centroid_and_peak_hz(samples: NDArray, background: NDArray) -> tuple[float, float]:
+    """With the noise of the `background` samples, if any, taken out by a Wiener filter. It would lower both."""
+    spectra = _spectra(samples)
+    if len(background) >= LEAST_BACKGROUND_SAMPLES:
+        noise = np.median(_spectra(background), axis=0) / np.log(2)  # the mean, whatever else is there at times
+        spectra *= np.maximum(1 - noise / spectra.mean(axis=0), LEAST_GAIN)
+    spectra *= _within(HISS_BAND_HZ)
     spectra /= spectra.sum(axis=1, keepdims=True)  # so that the edge of a loud vowel counts no more than any moment
     return round(float(np.median(spectra @ _HERTZ))), float(_HERTZ[np.median(spectra, axis=0).argmax()])
 

@@ -48,7 +48,7 @@ def why_not_a_try(attempt: Try, target: Target | None) -> str | None:
     """A sentence if it was talk, or some other sound than speech. Neither should take the place of a real try."""
     vowels = syllables(attempt)
     if len(vowels) > MOST_SYLLABLES:
-        return "That was more than one word. Say it on its own, with a pause before and after."
+        return "That was more than one word. Say just one, between two pauses."
     noise = attempt.probability("NOISE")[attempt.frames["speech"]].mean()
     if noise > (MOST_NOISE_VOICED if vowels else MOST_NOISE_UNVOICED):
         return NOT_SPEECH

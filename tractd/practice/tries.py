@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tractd.dsp import phones
 from tractd.dsp.audiofile import Sound, mono_blocks
-from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames
+from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, HOP_SAMPLES, Frames
 from tractd.dsp.frontend import FrontEnd, frames_of
 from tractd.models.speakers.recent_samples import RecentSamples
 from tractd.practice.hindsight import held_phones, held_sounds, phones_in_hindsight
@@ -43,6 +43,11 @@ class Try:
             mean = held_phones(found, self.frames["speech"], self.samples, held)
             found[held] = np.where(self.frames["speech"][held, None], mean, _SILENT)
         return found
+
+    @property
+    def background(self) -> NDArray[np.float32]:
+        """The samples of the margin before the speech, which unlike the one after has no echo of it."""
+        return self.samples[: max(0, self.span[0] - int(self.frames["index"][0])) * HOP_SAMPLES]
 
     def probability(self, *names: str) -> NDArray[np.float32]:
         """That each frame (frames,) is one of these phones."""

@@ -14,11 +14,10 @@ function ignoreOnButton(event) {
 }
 
 function pressShortcut(event) {
-  const { key, ctrlKey, altKey, metaKey, repeat, target } = event;
-  const isTyping = target.closest("select") || document.querySelector("dialog[open]");
-  if (ctrlKey || altKey || metaKey || repeat || isTyping) return;
+  const { key, ctrlKey, altKey, metaKey, repeat } = event;
+  if (ctrlKey || altKey || metaKey || repeat || document.querySelector("dialog[open]")) return;
   const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key.toUpperCase())}"]`);
   if (!button?.checkVisibility()) return;
-  event.preventDefault(); // or the letter would be typed into a dialog that the button opens
+  event.preventDefault(); // or the letter would be typed into a dialog that the button opens, or pick a learner
   button.click();
 }
