@@ -45,8 +45,10 @@ def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
     shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
     if contrast.phones[0] in SIBILANTS:  # the fading end of an /ʃ/ is no /s/
+        most = np.full(len(shares), contrast.miss / 2)  # elsewhere the network only guesses at what is to come
         for run in runs(smoothed(attempt.probability(*SIBILANTS)) > SIBILANT_PROBABILITY, 0):
-            shares[run] = np.minimum(shares[run], MOST_OVER_MEAN * shares[run].mean())
+            most[run] = MOST_OVER_MEAN * shares[run].mean()
+        shares = np.minimum(shares, most)
     # In a held sound, even one that wavers, every other phone is a substitute: "ooo" is no /l/.
     probability = support / (1.001 - attempt.probability("SIL", "NOISE"))
     on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
