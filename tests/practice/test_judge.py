@@ -174,7 +174,17 @@ def test_a_headsets_narrow_band_gives_no_verdict_on_a_sibilant():
 
 @pytest.mark.parametrize(
     ("text", "key"),
-    [("iy", "IY"), ("IY1", "IY"), ("Heed", "IY"), ("who’d", "UW"), ("whod", "UW"), ("/ʃ/", "SH"), ("red", "R")],
+    [
+        ("iy", "IY"),
+        ("IY1", "IY"),
+        ("Heed", "IY"),
+        ("who’d", "UW"),
+        ("whod", "UW"),
+        ("/ʃ/", "SH"),
+        ("red", "R"),
+        ("ee", "IY"),
+        ("ah", "AH"),
+    ],
 )
 def test_targets_go_by_many_names(text, key):
     assert find_target(text).key == key

@@ -59,6 +59,8 @@ def judge(
     settings = load_settings(channel=channel)
     record = Record(settings, speaker)
     aim, learner = find_target(target, record.targets), Learner(settings, record.name)
+    if not as_json:
+        print(f"Target: {printable(aim.label)}", file=sys.stderr)
     with Failures() as failures:
         for source in recordings(files):
             try:

@@ -44,7 +44,7 @@ def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
     support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
     shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
-    if contrast.phones[0] in SIBILANTS:  # the fading end of an /ʃ/ is no /s/
+    if "S" in contrast.phones:  # the fading end of an /ʃ/ is no /s/
         most = np.full(len(shares), contrast.miss / 2)  # elsewhere the network only guesses at what is to come
         for run in runs(smoothed(attempt.probability(*SIBILANTS)) > SIBILANT_PROBABILITY, 0):
             most[run] = MOST_OVER_MEAN * shares[run].mean()

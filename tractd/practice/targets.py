@@ -57,7 +57,7 @@ def own_target(kept: OwnTarget) -> Target:
 
 
 def find_target(text: str, own: list[OwnTarget] | None = None) -> Target:
-    """The target that a user means: by ARPAbet, keyword, example word or IPA, or one of their own by its label."""
+    """The target meant by ARPAbet, keyword, example word, IPA or spelling, or one of their own by its label."""
     for target in map(own_target, own or []):
         if text == target.key:
             return target
@@ -67,6 +67,9 @@ def find_target(text: str, own: list[OwnTarget] | None = None) -> Target:
             return target
     for target in map(own_target, own or []):
         if wanted in map(_folded, (target.key, target.label)):
+            return target
+    for target in TARGETS.values():  # last, since "ah" and "uh" are other vowels in ARPAbet
+        if wanted == target.spelling:
             return target
     raise TractdError(f"there is no target {text!r}; `tractd practice targets` lists them")
 
