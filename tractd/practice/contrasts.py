@@ -44,22 +44,37 @@ def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
     support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
     shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
-    if "S" in contrast.phones:  # the fading end of an /ʃ/ is no /s/
-        most = np.full(len(shares), contrast.miss / 2)  # elsewhere the network only guesses at what is to come
-        for run in runs(smoothed(attempt.probability(*SIBILANTS)) > SIBILANT_PROBABILITY, 0):
-            most[run] = MOST_OVER_MEAN * shares[run].mean()
-        shares = np.minimum(shares, most)
-    # In a held sound, even one that wavers, every other phone is a substitute: "ooo" is no /l/.
+    if "S" in contrast.phones:
+        shares = np.minimum(shares, _sibilant_limits(attempt, shares, contrast))
+    # In a held sound every other phone is a substitute: "ooo" is no /l/.
     probability = support / (1.001 - attempt.probability("SIL", "NOISE"))
     on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
     against_all = np.interp(probability, (0, HELD_MISS, contrast.held_match, 1), on_scale)
+    for held in attempt.held:
+        shares[held] = against_all[held]
+    if "L" in contrast.phones:  # /r/ has its F3 to guard it
+        shares = np.minimum(shares, _drawn_out_limits(attempt, against_all, contrast))
+    return shares
+
+
+def _sibilant_limits(attempt: Try, shares: NDArray, contrast: Contrast) -> NDArray:
+    """The most that each frame's share can be, given its whole sibilant: the fading end of an /ʃ/ is no /s/."""
+    limits = np.full(len(shares), contrast.miss / 2)  # elsewhere the network only guesses at what is to come
+    for run in runs(smoothed(attempt.probability(*SIBILANTS)) > SIBILANT_PROBABILITY, 0):
+        limits[run] = MOST_OVER_MEAN * shares[run].mean()
+    return limits
+
+
+def _drawn_out_limits(attempt: Try, against_all: NDArray, contrast: Contrast) -> NDArray:
+    """The most that each frame's share can be in a long voiced sound, which may waver too much to count as held."""
+    limits = np.ones(len(against_all))
     for run in runs(attempt.frames["voiced"] & attempt.frames["speech"]):
         if len(run) >= DRAWN_OUT_FRAMES:
             around = slice(max(0, run[0] - SMOOTHING_FRAMES), run[-1] + 1 + SMOOTHING_FRAMES)
-            shares[around] = np.minimum(shares, smoothed(against_all))[around]
-    for held in attempt.held:
-        shares[held] = against_all[held]
-    return shares
+            usual = np.median(against_all[run])
+            is_doubtful = contrast.miss <= usual < contrast.match  # throughout, unlike a word with a long vowel
+            limits[around] = np.minimum(smoothed(against_all)[around], usual if is_doubtful else 1.0)
+    return limits
 
 
 def is_heard_alone(attempt: Try, contrast: Contrast) -> bool:
