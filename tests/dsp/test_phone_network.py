@@ -91,3 +91,10 @@ def test_real_sounds_that_training_never_heard_are_seldom_speech(speech_data, ki
 @pytest.mark.parametrize("ipa", "iɛɑɔ")
 def test_a_childs_held_vowel_is_not_taken_for_a_cry(ipa, pitch_hz):
     assert frames_of(synthesise(tract.VOWELS[ipa], 1.5, tract.SIZES["child"], pitch_hz))["speech"][30:145].all()
+
+
+def test_single_words_on_the_telephone_are_speech(speech_data):
+    telephone = signal.butter(8, (300, 3400), "bandpass", fs=RATE, output="sos")
+    words = [read_mono(path, 10) for path in sorted((speech_data / "vowels").glob("*.flac"))[::10]]
+    heard = [analysed(signal.sosfilt(telephone, np.pad(word, RATE // 2))) for word in words]
+    assert np.mean([frames["speech"][frames["voiced"]].mean() > 0.5 for frames in heard]) > 0.95

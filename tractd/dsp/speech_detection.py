@@ -26,10 +26,15 @@ _GOING_ON_PROBABILITY = 0.5
 _HANGOVER_FRAMES = 4
 # A baby whimpers between its cries. So the recent share of voiced sound that was not speech counts against the next.
 _SUSPICION_GAIN, _SUSPICION_FADE, _SUSPICION_ODDS = 0.05, 0.002, 3.0
-# The network may take a child's held vowel for a cry, but a cry seldom keeps a level pitch and clear formants for long.
-_VOWEL_PITCH_HZ, _VOWEL_PITCH_STEP = (170.0, 500.0), 0.02  # the step is from one frame to the next
-_VOWEL_SPREADS = (0.11, 0.09, 0.07)  # as shares of F1 to F3
-_VOWEL_FRAMES, _VOWEL_LAPSE_FRAMES = 15, 3  # it takes so many such frames, and each other one cancels so many
+# The network may take a child's held vowel, or a word on the telephone, for a cry. But a cry seldom keeps a level pitch
+# and clear formants for long. Each frame that does scores for a vowel, by the better of two rows, and any other against.
+_VOWEL_FRAMES = np.array(
+    [  # lowest and highest pitch in Hz; its step from the last frame, and the spreads of F1 to F3, as shares; score
+        [75, 300, 0.04, 0.08, 0.06, 0.05, 4],
+        [170, 500, 0.02, 0.11, 0.09, 0.07, 1],
+    ]
+)
+_OTHER_SCORE, _VOWEL_SCORE, _MOST_SCORE = -3.0, 15.0, 45.0
 
 _F, _TH = INDEX["F"], INDEX["TH"]
 
@@ -39,7 +44,7 @@ STATE = np.dtype(
         ("suspicion", float),
         ("background_db", float),
         ("last_f0", float),
-        ("vowel_frames", np.int64),
+        ("vowel_score", float),
         ("hangover_frames", np.int64),
     ],
     align=True,
@@ -65,7 +70,7 @@ def decide(frame: Any, state: Any) -> None:
     if not (above or frame.voiced) and state.evidence < _BACKGROUND_BOUND:
         log_odds = max(log_odds, 0.0)
     evidence = state.evidence + log_odds + _LEAK * (_RESTING - state.evidence)
-    least = 1.0 if _is_held_vowel(frame, state) else _BOUNDS[0]
+    least = 1.0 if _is_vowel(frame, state) else _BOUNDS[0]
     state.evidence = evidence = min(max(evidence, least), _BOUNDS[1])
 
     if frame.voiced:
@@ -84,11 +89,13 @@ def decide(frame: Any, state: Any) -> None:
 
 
 @inner
-def _is_held_vowel(frame: Any, state: Any) -> bool:
-    clear = _VOWEL_PITCH_HZ[0] < frame.f0 < _VOWEL_PITCH_HZ[1]
-    clear &= abs(frame.f0 - state.last_f0) < _VOWEL_PITCH_STEP * frame.f0
-    for n in range(len(_VOWEL_SPREADS)):
-        clear &= frame.spreads[n] < _VOWEL_SPREADS[n] * frame.formants[n]
-    state.last_f0 = frame.f0
-    state.vowel_frames = min(max(state.vowel_frames + (1 if clear else -_VOWEL_LAPSE_FRAMES), 0), 2 * _VOWEL_FRAMES)
-    return state.vowel_frames >= _VOWEL_FRAMES
+def _is_vowel(frame: Any, state: Any) -> bool:
+    score, step = _OTHER_SCORE, abs(frame.f0 - state.last_f0) / frame.f0
+    for n in range(len(_VOWEL_FRAMES)):
+        limits = _VOWEL_FRAMES[n]
+        clear = limits[0] < frame.f0 < limits[1] and step < limits[2]
+        for k in range(3):
+            clear &= frame.spreads[k] < limits[3 + k] * frame.formants[k]
+        score = max(score, limits[-1]) if clear else score
+    state.last_f0, state.vowel_score = frame.f0, min(max(state.vowel_score + score, 0.0), _MOST_SCORE)
+    return frame.voiced and state.vowel_score >= _VOWEL_SCORE
