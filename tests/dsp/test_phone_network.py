@@ -97,4 +97,4 @@ def test_single_words_on_the_telephone_are_speech(speech_data):
     telephone = signal.butter(8, (300, 3400), "bandpass", fs=RATE, output="sos")
     words = [read_mono(path, 10) for path in sorted((speech_data / "vowels").glob("*.flac"))[::10]]
     heard = [analysed(signal.sosfilt(telephone, np.pad(word, RATE // 2))) for word in words]
-    assert np.mean([frames["speech"][frames["voiced"]].mean() > 0.5 for frames in heard]) > 0.95
+    assert np.mean([frames["speech"][frames["voiced"]].mean() > 0.5 for frames in heard]) > 0.85

@@ -27,10 +27,10 @@ _HANGOVER_FRAMES = 4
 # A baby whimpers between its cries. So the recent share of voiced sound that was not speech counts against the next.
 _SUSPICION_GAIN, _SUSPICION_FADE, _SUSPICION_ODDS = 0.05, 0.002, 3.0
 # The network may take a child's held vowel, or a word on the telephone, for a cry. But a cry seldom keeps a level pitch
-# and clear formants for long. Each frame that does scores for a vowel, by the better of two rows, and any other against.
+# and clear formants for long. A frame that does scores for a vowel, by the better of two rows, and any other against.
 _VOWEL_FRAMES = np.array(
     [  # lowest and highest pitch in Hz; its step from the last frame, and the spreads of F1 to F3, as shares; score
-        [75, 300, 0.04, 0.08, 0.06, 0.05, 4],
+        [75, 300, 0.04, 0.10, 0.07, 0.05, 4],
         [170, 500, 0.02, 0.11, 0.09, 0.07, 1],
     ]
 )
