@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.speakers.trials import Clips, arguments, percent, row, score, statistics_of
 from tractd.models.speakers import load_system, statistics, supervectors, training
+from tractd.models.speakers.bands import Band
 from tractd.training.speaker_corpus import Spool, read_speakers
 
 DRAWS = 20
@@ -49,18 +50,21 @@ def measure(system, clips):
     return cells
 
 
+def retrained(system, speakers):
+    mixture = system.spaces[Band.WIDE].background.mixture
+    space = training.fit_space(speakers, Band.WIDE, mixture, np.random.default_rng(0))
+    return replace(system, spaces=system.spaces | {Band.WIDE: space})
+
+
 if __name__ == "__main__":
     data = arguments(__doc__).data
     test_clips, bundled = Clips(data), load_system()
-    mixture = bundled.space.background.mixture
     row("Without", "1.5 s", "4 s", "16 s")
     with Spool(read_speakers(data / "background", np.random.default_rng(0), lambda *_: None)) as speakers:
         for label, (patches, retrain) in WITHOUT.items():
             with ExitStack() as stack:
                 for target in patches:
                     stack.enter_context(patch.object(*target))
-                space = training.fit_space(speakers, mixture, np.random.default_rng(0)) if retrain else bundled.space
-                row(label, *measure(replace(bundled, space=space), test_clips))
+                row(label, *measure(retrained(bundled, speakers) if retrain else bundled, test_clips))
         with Spool(steps[:, :1] for steps in speakers) as clean:
-            space = training.fit_space(clean, mixture, np.random.default_rng(0))
-            row("Degraded copies", *measure(replace(bundled, space=space), test_clips))
+            row("Degraded copies", *measure(retrained(bundled, clean), test_clips))

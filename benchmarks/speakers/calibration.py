@@ -1,80 +1,93 @@
-"""Fits each system's three calibration constants, and checks how honest the confidence of the shipped ones is."""
+"""Fits the constants that turn each system's scores into log likelihood ratios."""
 
-from itertools import pairwise
 from unittest.mock import patch
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.speakers.trials import Clips, arguments, people, percent, row, score, statistics_of
-from tractd.models.speakers import load_system, paper, supervector_system
-from tractd.models.speakers.confidence import Calibration, posteriors, shortness, stranger_odds
+from benchmarks.speakers import households, surroundings
+from benchmarks.speakers.surroundings import CLEAN
+from benchmarks.speakers.trials import Clips, arguments, row, score, statistics_of
+from tractd.models.speakers import load_system, paper
+from tractd.models.speakers.bands import Band
+from tractd.models.speakers.confidence import Calibration, shortness
+from tractd.models.speakers.scoring import Corrections, gallery_of_voices
+from tractd.models.speakers.statistics import stacked
 
-PARTS = (slice(100, 160), slice(50, 150), slice(150, 350), slice(None))  # of a clip: 0.6, 1, 2 and 4 s
-RAW = Calibration(slope=1, brevity=0, offset=0)
-PRIORS = np.array([1.0, 0.5, 0.5])  # of another voice, the same recording and another recording
-
-
-def refit(system, clips, lengths, tested):
-    """The slope, brevity and offset for a system whose calibration has been switched off."""
-    rng, columns = np.random.default_rng(0), []
-    heard = statistics_of(system, [clips.frames[clip][part] for part in PARTS for clip in tested])
-    frames = np.array([one.counts.sum() if isinstance(one, tuple) else len(one) for one in heard])
-    usable = np.flatnonzero(frames > 20)
-    for count in lengths:
-        enrolled = clips.draw(rng, count)
-        ratios = score(system, [[clips.frames[clip] for clip in own] for own in enrolled], [heard[i] for i in usable])
-        kinds = np.tile(clips.kinds(enrolled)[:, tested], len(PARTS)).T[usable]
-        columns.append(np.stack(np.broadcast_arrays(ratios, shortness(frames[usable, None]), kinds), -1)[kinds >= 0])
-    *inputs, kinds = np.concatenate(columns).T
-    kinds = kinds.astype(int)
-    weights = (PRIORS / np.bincount(kinds))[kinds] * len(kinds)
-    fitted = LogisticRegression(C=np.inf).fit(np.column_stack(inputs), kinds > 0, weights)
-    return *fitted.coef_[0], *fitted.intercept_
+PARTS = (slice(10, 17), slice(10, 25), slice(None), slice(None))  # of a clip's steps: 0.7, 1.5 and 4 s
+HOUSEHOLDS = {1: 60, 2: 30, 4: 15, 8: 4}  # so many of each size, for each pair of surroundings
+NARROW = ("Telephone", "Telephone with noise", "8 kHz")
+CHANGED = ("Rain", "Studio", "Synthetic room with noise", "Telephone", "8 kHz")  # also heard after a clean enrolment
+LEAST_FRAMES = 20
 
 
-def reliability(system, clips):
-    """How often the best candidate is right, by confidence, when strangers speak as often as the prior says."""
-    rng, edges = np.random.default_rng(1), np.array([0, 0.3, 0.5, 0.7, 0.9, 0.99, 1])
-    heard = statistics_of(system, clips.frames)
-    row("Enrolled", *(f"{low:g} to {high:g}" for low, high in pairwise(edges)))
-    for size, draws in ((1, 60), (6, 30), (40, 10)):
-        found, odds = [], stranger_odds(size) / size
-        for _ in range(draws):
-            enrolled = rng.permutation(clips.draw(rng)[:, 0])[:size]
-            enrolled = system.enrolled()
-            enrolled.update(people(system, {clips.speaker[clip]: [clips.frames[clip]] for clip in enrolled}))
-            known = np.isin(clips.speaker, enrolled.names)
-            own = np.setdiff1d(np.flatnonzero(known), enrolled)[: np.sum(~known)]
-            tested = np.concatenate([own, rng.choice(np.flatnonzero(~known), round(len(own) * odds), replace=False)])
-            chances = posteriors(enrolled.score([heard[clip] for clip in tested]))
-            found += zip(
-                chances.max(axis=1),
-                np.array(enrolled.names)[chances.argmax(axis=1)] == clips.speaker[tested],
-                strict=True,
-            )
-        confidence, right = np.array(found).T
-        bins = np.digitize(confidence, edges[1:-1])
-        row(
-            size,
-            *(
-                f"{percent(right[bins == i]):.0f} % of {np.sum(bins == i)}" if any(bins == i) else ""
-                for i in range(len(edges) - 1)
-            ),
-        )
+def logistic(inputs, targets, groups=0):
+    """The weights and offset of a log likelihood ratio.
+
+    Matches and mismatches weigh the same within each group of trials. Otherwise an input that tells the groups apart
+    would learn their priors.
+    """
+    _, kinds, counts = np.unique(np.c_[targets, groups + 0 * targets], axis=0, return_inverse=True, return_counts=True)
+    fitted = LogisticRegression(alpha=0, solver="newton-cholesky").fit(inputs, targets, len(kinds) / counts[kinds])
+    return fitted.coef_[0], fitted.intercept_[0]
+
+
+def trials(system, clips, enrolled, heard, band, rng, in_stream):
+    """For each household, a row for each turn and member: whether they match, the score, shortness and corrections."""
+    parts = {clip: PARTS[1] if in_stream and clip % 3 == 0 else slice(None) for clip in enrolled}
+    voices = {clip: system.voice(system.accumulate(steps[parts[clip]])) for clip, steps in enrolled.items()}
+    same_recording = 1 if in_stream else 0.5
+    turns = {clip: system.accumulate(steps[PARTS[clip % len(PARTS)]]) for clip, steps in heard.items()}
+    for size, count in HOUSEHOLDS.items():
+        for home in households.draw(clips, size, count, rng, same_recording=same_recording, enrolled_from=(1, 1, 3)):
+            members = [system.merge_voices([voices[clip] for clip in own]) for own in home.enrolments]
+            gallery = gallery_of_voices(members, band)
+            spoken = stacked(turns[clip].statistics(band) for clip in home.clips)
+            (scores, terms), frames = gallery.terms(spoken), spoken.counts.sum(axis=1, keepdims=True)
+            columns = np.broadcast_arrays(home.speakers[:, None] == np.arange(size), scores, shortness(frames), *terms)
+            yield np.stack(columns, axis=-1)[(frames > LEAST_FRAMES) & (gallery.people.frames > LEAST_FRAMES)]
+
+
+def default_trials(system, clips, steps, in_stream):
+    """The rows of each band, by the surroundings of the enrolment and of the turn."""
+    rng, found = np.random.default_rng(0), {band: {} for band in Band}
+    for pair in [*((name, name) for name in steps), *((CLEAN, name) for name in CHANGED if not in_stream)]:
+        band = Band.NARROW if pair[1] in NARROW else Band.WIDE
+        found[band][pair] = np.concatenate(list(trials(system, clips, *map(steps.get, pair), band, rng, in_stream)))
+    return found
+
+
+def refit_default(found):
+    for band, pairs in found.items():
+        rows = np.concatenate(list(pairs.values()))
+        (slope, brevity, *weights), offset = logistic(rows[:, 1:], rows[:, 0], Corrections(*rows[:, 3:].T).alone)
+        row(band, Calibration(*np.round([slope, brevity, offset], 2).tolist()))
+        row(band, Corrections(*np.round(np.divide(weights, slope), 2).tolist()))
+
+
+def refit_paper(clips):
+    system, tested = load_system(method="paper-index"), np.arange(1, len(clips.audio), 4)
+    parts = (slice(100, 160), slice(50, 150), slice(150, 350), slice(None))
+    heard = statistics_of(system, [clips.frames[clip][part] for part in parts for clip in tested])
+    usable = [index for index, turn in enumerate(heard) if len(turn) > LEAST_FRAMES]
+    enrolled, frames = clips.draw(np.random.default_rng(0)), np.array([[len(heard[index])] for index in usable])
+    with patch.object(paper, "CALIBRATION", Calibration(slope=1, brevity=0, offset=0)):
+        scores = score(system, [[clips.frames[clip]] for [clip] in enrolled], [heard[index] for index in usable])
+    kinds = np.tile(clips.kinds(enrolled)[:, tested], len(parts)).T[usable]
+    inputs = np.stack(np.broadcast_arrays(scores, shortness(frames)), axis=-1)
+    (slope, brevity), offset = logistic(inputs[kinds >= 0], kinds[kinds >= 0] > 0)
+    row("paper", Calibration(*np.round([slope, brevity, offset], 2).tolist()))
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, ("default", "paper", "reliability"))
+    options = arguments(__doc__, ("default", "paper"))
     test_clips = Clips(options.data)
-    everything = np.arange(len(test_clips.audio))
     if "default" in options.only:
-        with patch.object(supervector_system, "CALIBRATION", RAW):
-            constants = refit(load_system(), test_clips, (1, 1, 1, 4), everything)
-        row("default", *(f"{constant:.2f}" for constant in constants))
+        everywhere = {
+            name: households.hear(test_clips, one) for name, one in surroundings.development(options.data).items()
+        }
+        for table, in_stream in (("ENROLLED_SCALES", False), ("STREAM_SCALES", True)):
+            row(table)
+            refit_default(default_trials(load_system(), test_clips, everywhere, in_stream))
     if "paper" in options.only:
-        with patch.object(paper, "CALIBRATION", RAW):
-            constants = refit(load_system(method="paper-index"), test_clips, (1,), everything[1::4])
-        row("paper", *(f"{constant:.2f}" for constant in constants))
-    if "reliability" in options.only:
-        reliability(load_system(), test_clips)
+        refit_paper(test_clips)

@@ -1,82 +1,72 @@
-"""Closed-set errors at home: noise, a room, a telephone, another voice, short commands and children."""
+"""Naming and its confidence in surroundings that no constant was fitted in, and closed-set error."""
 
-import csv
-import tempfile
-from pathlib import Path
+from itertools import pairwise
 
 import numpy as np
-import soxr
 
-from benchmarks.formants import telephone
-from benchmarks.speakers.trials import CLIP_SECONDS, Clips, analyse, arguments, percent, read, row, score, statistics_of
-from tractd.dsp.audiofile import audio_files
-from tractd.dsp.frames import RATE
-from tractd.models.speakers import load_system
-from tractd.models.speakers.training import train_background
-from tractd.training.augmentation import mix
+from benchmarks.speakers import households, surroundings
+from benchmarks.speakers.surroundings import CLEAN
+from benchmarks.speakers.trials import Clips, arguments, percent, row, score, statistics_of
+from tractd.models.contracts import Person
+from tractd.models.speakers import DEFAULT_THRESHOLD, load_system
+from tractd.models.speakers.confidence import posteriors
 
-DRAWS = 10
-COMMAND = slice(RATE, RATE * 5 // 2)
-
-
-def conditions(clips):
-    """Each condition's name, and a function from a clip's number to its frames."""
-    noises = [read(path) for path in audio_files(clips.data / "noise")]
-    rng, audio = np.random.default_rng(0), clips.audio
-
-    def other_voice(clip):
-        return audio[rng.choice(np.flatnonzero(clips.speaker != clips.speaker[clip]))]
-
-    return {
-        "Clean": lambda clip: clips.frames[clip],
-        "30 dB quieter, 16 bits": lambda clip: analyse(np.round(audio[clip] * 2**15 / 31.6) / 2**15),
-        "44.1 kHz": lambda clip: analyse(soxr.resample(audio[clip], RATE, 44100), 44100),
-        "Household noise 20 dB down": lambda clip: analyse(mix(audio[clip], noises[clip % len(noises)], 20)),
-        "Household noise 10 dB down": lambda clip: analyse(mix(audio[clip], noises[clip % len(noises)], 10)),
-        "Another voice 12 dB down": lambda clip: analyse(mix(audio[clip], other_voice(clip), 12)),
-        "Living room": lambda clip: analyse(clips.living_room[clip]),
-        "1.5 s commands": lambda clip: analyse(audio[clip][COMMAND]),
-        "1.5 s commands in the living room": lambda clip: analyse(clips.living_room[clip][COMMAND]),
-        "Telephone band": lambda clip: analyse(telephone(audio[clip])),
-    }
+HOUSEHOLDS = {1: 80, 4: 40}  # so many of each size
+COMMAND = slice(10, 25)  # of a clip's steps
+CONFIDENCES = (0, 0.3, 0.5, 0.7, 0.9, 0.99, 1)
 
 
-def home(clips):
-    system, rng = load_system(), np.random.default_rng(0)
-    draws = [clips.draw(rng) for _ in range(DRAWS)]
-    row("Heard", "Enrolled clean: same recording", "other", "Enrolled alike: same recording", "other")
-    for label, extract in conditions(clips).items():
-        frames = [extract(clip) for clip in range(len(clips.audio))]
-        heard, errors = statistics_of(system, frames), []
-        for source in (clips.frames, frames)[: 1 + ("commands" not in label)]:
-            takes = [own if own["speech"].any() else clean for own, clean in zip(source, clips.frames, strict=True)]
-            scores = score(system, [[takes[clip]] for clip in np.ravel(draws)], heard)
-            each = zip(draws, np.split(scores, DRAWS, axis=1), strict=True)
-            errors += list(np.mean([clips.errors(*pair) for pair in each], axis=0))
-        row(label, *[*errors, "", ""][:4])
+def answers(system, clips, enrolled, heard, size, same_recording=0.0):
+    """For each clip: whether a member spoke, whether the best candidate did, and the confidence."""
+    found = []
+    for home in households.draw(clips, size, HOUSEHOLDS[size], np.random.default_rng(1), same_recording=same_recording):
+        people = system.enrolled()
+        people.update({str(n): Person([enrolled[clip] for clip in own]) for n, own in enumerate(home.enrolments)})
+        chances = posteriors(people.score([heard[clip] for clip in home.clips]))
+        found += zip(home.speakers >= 0, chances.argmax(axis=1) == home.speakers, chances.max(axis=1), strict=True)
+    return np.array(found)
 
 
-def children(data):
-    """Train without 50 of the corpus's children, then tell those apart. Each has one recording."""
-    with (data / "background" / "speakers.csv").open() as file:
-        speakers = list(csv.DictReader(file))
-    young = [one["speaker"] for one in speakers if one["age"] and int(one["age"]) <= 12]
-    held_out = np.random.default_rng(0).choice(young, 50, replace=False)
-    with tempfile.TemporaryDirectory() as folder:
-        for name in {one["speaker"] for one in speakers} - set(held_out):
-            (Path(folder) / name).symlink_to((data / "background" / name).resolve())
-        train_background(Path(folder), Path(folder) / "model.npz", 0, lambda *_: None)
-        system = load_system(Path(folder) / "model.npz")
-    length = CLIP_SECONDS * RATE
-    audio = [read(audio_files(data / "background" / name)[0])[: 8 * length].reshape(8, length) for name in held_out]
-    heard = statistics_of(system, [analyse(clip) for own in audio for clip in own[1:]])
-    scores, truth = score(system, [[analyse(own[0])] for own in audio], heard), np.repeat(np.arange(50), 7)
-    row("50 children, 12 or younger, left out of training", percent(scores.argmax(axis=1) != truth))
+def rates(found):
+    member, right, confidence = found.T
+    member, right, named = member > 0, right > 0, confidence >= DEFAULT_THRESHOLD
+    return f"{percent((named & right)[member]):.0f} / {percent(named[~member]):.1f}"
+
+
+def reliability(found):
+    _, right, confidence = found.T
+    bins = np.digitize(confidence, CONFIDENCES[1:-1])
+    return [f"{percent(right[bins == i]):.0f} % of {np.sum(bins == i)}" for i in np.unique(bins)]
+
+
+def naming(system, clips, steps):
+    """Members named right / guests named, in %. Then how often the best candidate is right, by confidence."""
+    row("Surroundings", "Four enrolled there", "One enrolled there", "Four enrolled clean", "and saying 1.5 s")
+    enrolments, calibration = {}, []
+    for name, own in steps.items():
+        heard = {clip: system.accumulate(turn) for clip, turn in own.items()}
+        short = {clip: system.accumulate(turn[COMMAND]) for clip, turn in own.items()}
+        enrolments[name] = {clip: system.voice(turn).arrays() for clip, turn in heard.items()}
+        trials = ((name, heard, 4), (name, heard, 1), (CLEAN, heard, 4), (CLEAN, short, 4))
+        row(name, *(rates(answers(system, clips, enrolments[where], *rest)) for where, *rest in trials))
+        calibration.append((name, *reliability(answers(system, clips, enrolments[name], heard, 4, 0.5))))
+    row("Four enrolled there", *(f"{low:g} to {high:g}" for low, high in pairwise(CONFIDENCES)))
+    for cells in calibration:
+        row(*cells)
+
+
+def closed_set(system, clips):
+    """Everyone is enrolled from their first clip."""
+    firsts = np.array([clips.of(name)[:1] for name in clips.names])
+    scores = score(system, [[clips.frames[clip]] for [clip] in firsts], statistics_of(system, clips.frames))
+    row("Closed-set error in %: same recording, other", *clips.errors(firsts, scores))
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, ("home", "children"))
-    if "home" in options.only:
-        home(Clips(options.data))
-    if "children" in options.only:
-        children(options.data)
+    options = arguments(__doc__, ("naming", "closed"))
+    test_clips = Clips(options.data)
+    if "naming" in options.only:
+        everywhere = surroundings.held_out(options.data)
+        naming(load_system(), test_clips, {name: households.hear(test_clips, one) for name, one in everywhere.items()})
+    if "closed" in options.only:
+        closed_set(load_system(), test_clips)

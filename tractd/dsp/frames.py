@@ -21,6 +21,7 @@ FRAME = np.dtype(
         ("index", np.int64),  # frame i covers samples [160 i, 160 i + 400); lost audio leaves a gap
         ("mfcc", np.float64, 14),  # log energy and c1-c13, as python_speech_features computes them
         ("timbre", np.float32, 25),  # the identifier's finer cepstrum: log energy and c1-c24
+        ("narrow_logs", np.float32, 36),  # the log energies of the timbre filters within the telephone band
         ("level_db", np.float32),  # relative to full scale, never below -120
         ("f0", np.float32),  # Hz; this and the next four are NaN unless voiced
         ("formants", np.float32, 4),  # Hz

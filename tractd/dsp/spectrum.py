@@ -96,7 +96,7 @@ def analyse(samples: NDArray, spectra: Any) -> None:
 
 @inner
 def cepstra(spectra: Any, frame: Any) -> None:
-    """Fill in a frame's `mfcc` and `timbre`."""
+    """Fill in a frame's `mfcc`, `timbre` and `narrow_logs`."""
     power, logs = spectra.power, spectra.logs
     _, _, _, mel_dct, timbre_dct = _tables()
     energy = 0.0
@@ -113,3 +113,5 @@ def cepstra(spectra: Any, frame: Any) -> None:
         for k in range(FILTERS - MEL_FILTERS):
             total += timbre_dct[c, k] * logs[MEL_FILTERS + k]
         frame.timbre[c + 1] = total
+    for k in range(timbre.NARROW_FILTERS):
+        frame.narrow_logs[k] = logs[MEL_FILTERS + timbre.FIRST_NARROW + k]

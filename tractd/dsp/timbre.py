@@ -15,15 +15,26 @@ HIGH_HZ = 7600  # resamplers and codecs differ above this, and one voice must lo
 KNEE_HZ = 1500  # the mel scale has 700; a higher knee spends more filters on the upper formants, where voices differ
 
 
+_EDGES_HZ = np.geomspace(KNEE_HZ + LOW_HZ, KNEE_HZ + HIGH_HZ, FILTERS + 2) - KNEE_HZ
+CENTRES_HZ = _EDGES_HZ[1:-1]
+# The filters within the telephone band, which every microphone passes.
+FIRST_NARROW, _END_NARROW = np.searchsorted(CENTRES_HZ, (300, 3400)).tolist()
+NARROW_FILTERS = _END_NARROW - FIRST_NARROW
+
+
 def _filterbank() -> NDArray[np.float64]:
     """Unit-area triangles, evenly spaced in log(1 + f / KNEE_HZ): (FILTERS, 257)."""
-    edges_hz = np.geomspace(KNEE_HZ + LOW_HZ, KNEE_HZ + HIGH_HZ, FILTERS + 2) - KNEE_HZ
     bins_hz = np.fft.rfftfreq(512, 1 / RATE)
-    triangles = np.array([np.interp(bins_hz, edges_hz[i : i + 3], [0, 1, 0]) for i in range(FILTERS)])
+    triangles = np.array([np.interp(bins_hz, _EDGES_HZ[i : i + 3], [0, 1, 0]) for i in range(FILTERS)])
     return triangles / triangles.sum(axis=1, keepdims=True)
 
 
-FILTERBANK = _filterbank()
+def dct(filters: int, cepstra: int) -> NDArray[np.float64]:
+    """The orthonormal DCT-II without its constant column, so that the level makes no difference: (filters, cepstra)."""
+    return np.sqrt(2 / filters) * np.cos(
+        np.pi / filters * np.outer(np.arange(filters) + 0.5, np.arange(1, cepstra + 1))
+    )
 
-# The orthonormal DCT-II without its constant column, so that c1-c24 do not depend on the level: (FILTERS, CEPSTRA).
-DCT = np.sqrt(2 / FILTERS) * np.cos(np.pi / FILTERS * np.outer(np.arange(FILTERS) + 0.5, np.arange(1, CEPSTRA + 1)))
+
+FILTERBANK = _filterbank()
+DCT = dct(FILTERS, CEPSTRA)

@@ -6,15 +6,21 @@ from scipy import fft, signal
 from tractd.dsp.frames import RATE
 from tractd.models.mixture import Floats
 
-REVERBERATION_SECONDS = (0.15, 0.8)  # from a bedroom to a bare kitchen
-DIRECT_DB = (-3, 18)  # direct over reverberant sound: from across the room to close by
+REVERBERATION_SECONDS = (0.15, 1.0)  # from a bedroom to a bare kitchen
+DIRECT_DB = (-8, 18)  # direct over reverberant sound: from across the room to close by
 BAND_EDGES_HZ = (300, 700, 1500, 3500)  # each band between these rings for its own time,
 BAND_SPREAD = 0.25  # which differs from the room's by about this share
-COLOUR_DB = 2.0  # a microphone's ripple, drawn at a few frequencies
-NOISE_DB = (15, 45)  # speech over noise
-NOISE_SLOPES = (0, 1)  # amplitude falls as frequency to this power: from white to brown
+ROOM_SHARE = 0.6  # of degraded copies; the others are spoken close to the microphone
+COLOUR_DB = (1, 6)  # a microphone's ripple
+RIPPLE_KNOTS = (6, 24)  # a ripple is drawn at this many frequencies
+# The share of microphones that lose the lowest and the highest frequencies, and where they do.
+LOW_CUT_SHARE, LOW_CUT_HZ = 0.3, (80, 300)
+HIGH_CUT_SHARE, HIGH_CUT_HZ = 0.15, (5500, 7500)
+NOISE_SLOPES = (0, 1.3)  # amplitude falls as frequency to this power: from white to darker than brown
+NOISE_COLOUR_DB = 5.0
+BUZZ_HZ = (50, 60, 100, 120)  # the mains, and the mains rectified
 
-_HZ = fft.rfftfreq(RATE, 1 / RATE)  # responses and noises are a second long
+_HZ = fft.rfftfreq(RATE, 1 / RATE)  # responses are a second long
 
 
 def mix(samples: Floats, other: Floats, below_db: float) -> Floats:
@@ -29,6 +35,22 @@ def reverberate(samples: Floats, response: Floats) -> Floats:
     return heard * (samples.std() / max(heard.std(), 1e-12))
 
 
+def _ripple(spread_db: float, rng: np.random.Generator) -> Floats:
+    """A random, smooth gain at each of _HZ."""
+    knots_hz = np.sort(rng.uniform(0, 1, rng.integers(*RIPPLE_KNOTS))) ** 2 * _HZ[-1]
+    return 10 ** (np.interp(_HZ, knots_hz, rng.normal(0, spread_db, len(knots_hz))) / 20)
+
+
+def _through_microphone(response: Floats, rng: np.random.Generator) -> Floats:
+    """An impulse response as a random microphone picks it up, 10 ms later."""
+    gain = _ripple(rng.uniform(*COLOUR_DB), rng)
+    if rng.random() < LOW_CUT_SHARE:
+        gain /= np.sqrt(1 + (rng.uniform(*LOW_CUT_HZ) / np.maximum(_HZ, 1)) ** 4)
+    if rng.random() < HIGH_CUT_SHARE:
+        gain /= np.sqrt(1 + (_HZ / rng.uniform(*HIGH_CUT_HZ)) ** rng.uniform(8, 40))
+    return np.roll(fft.irfft(fft.rfft(response, RATE) * gain), RATE // 100).astype(np.float32)
+
+
 def random_room(rng: np.random.Generator) -> Floats:
     """The impulse response of a room and a microphone."""
     bands = np.digitize(_HZ, BAND_EDGES_HZ) == np.arange(len(BAND_EDGES_HZ) + 1)[:, None]
@@ -37,12 +59,26 @@ def random_room(rng: np.random.Generator) -> Floats:
     response = (fft.irfft(fft.rfft(rng.standard_normal(RATE)) * bands) * decays).sum(axis=0)
     response *= 10 ** (-rng.uniform(*DIRECT_DB) / 20) / np.linalg.norm(response)
     response[0] = 1
-    knots_hz = np.sort(rng.uniform(0, 1, 12)) ** 2 * _HZ[-1]
-    colour = 10 ** (np.interp(_HZ, knots_hz, rng.normal(0, COLOUR_DB, len(knots_hz))) / 20)
-    return np.roll(fft.irfft(fft.rfft(response) * colour), RATE // 100).astype(np.float32)
+    return _through_microphone(response, rng)
 
 
-def degrade(samples: Floats, rng: np.random.Generator) -> Floats:
-    """16 kHz samples in a random room with random noise."""
-    noise = fft.irfft(fft.rfft(rng.standard_normal(RATE)) / np.maximum(_HZ, 50) ** rng.uniform(*NOISE_SLOPES))
-    return mix(reverberate(samples, random_room(rng)), noise, rng.uniform(*NOISE_DB)).astype(np.float32)
+def random_noise(length: int, rng: np.random.Generator) -> Floats:
+    """That many samples of coloured noise: a mains buzz, or a hiss that is steady, crackles or swells."""
+    source = rng.standard_normal(length)
+    match rng.choice(["buzz", "crackle", "swell", "steady"], p=[0.15, 0.15, 0.35, 0.35]):
+        case "buzz":
+            source[np.arange(0, length, RATE / rng.choice(BUZZ_HZ)).astype(int)] += 100
+        case "crackle":
+            bursts = np.repeat(rng.random(length // 40 + 1) < 0.02, 40)[:length]  # 2.5 ms each, 8 a second
+            source *= 1 + rng.uniform(2, 10) * bursts
+        case "swell":
+            gains_db = rng.normal(0, 4, 2 + round(length / RATE * rng.uniform(0.5, 8)))
+            source *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, len(gains_db)), gains_db) / 20)
+    colour = _ripple(NOISE_COLOUR_DB, rng) / np.maximum(_HZ, rng.uniform(50, 500)) ** rng.uniform(*NOISE_SLOPES)
+    return fft.irfft(fft.rfft(source) * np.interp(fft.rfftfreq(length, 1 / RATE), _HZ, colour), length)
+
+
+def degrade(samples: Floats, noise_db: float, rng: np.random.Generator) -> Floats:
+    """16 kHz samples through a random microphone, often in a room, with random noise that much weaker."""
+    response = random_room(rng) if rng.random() < ROOM_SHARE else _through_microphone(np.ones(1), rng)
+    return mix(reverberate(samples, response), random_noise(len(samples), rng), noise_db).astype(np.float32)

@@ -23,7 +23,7 @@ CLIP_SAMPLES = round(PIECE_SECONDS * RATE)
 FILE_SECONDS, SPEAKER_SECONDS = 16, 48
 # Lossy codecs alter the fine spectrum, and microphones do not. Given enough lossless voices, the others get one clip.
 LOSSY, ENOUGH_LOSSLESS = {".mp3", ".oga", ".ogg", ".opus"}, 100
-DEGRADED_COPIES = 2
+COPIES_NOISE_DB = ((25, 55), (15, 45), (5, 25), (3, 20))  # the range of speech over noise in each degraded copy
 LEAST_CLIP_WEIGHT = 50.0  # weighted frames of speech
 
 
@@ -64,7 +64,8 @@ def read_speakers(corpus: Path, rng: np.random.Generator, progress: Progress) ->
         clips, brief = [], len(lossless) >= ENOUGH_LOSSLESS and folder not in lossless
         for clip in _clips(folder, PIECE_SECONDS if brief else SPEAKER_SECONDS):
             if (clean := steps_of(frames_of(clip)))["weights"].sum() >= LEAST_CLIP_WEIGHT:
-                clips.append([clean, *(steps_of(frames_of(degrade(clip, rng))) for _ in range(DEGRADED_COPIES))])
+                copies = (degrade(clip, rng.uniform(*noise_db), rng) for noise_db in COPIES_NOISE_DB)
+                clips.append([clean, *(steps_of(frames_of(copy)) for copy in copies)])
         if clips:
             yield np.array(clips)
         progress("reading voices", done, len(folders))

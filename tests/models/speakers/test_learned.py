@@ -7,7 +7,7 @@ from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
 from tractd.models.contracts import Person
 from tractd.models.mixture import DiagonalMixture
-from tractd.models.speakers import supervector_system
+from tractd.models.speakers.bands import Band
 from tractd.models.speakers.hearing import steps_of
 from tractd.models.speakers.learned import MEMORY_FRAMES, add_turn, as_statistics
 
@@ -55,23 +55,22 @@ def test_nothing_is_learned_when_not_adapting_or_handed_over_once_forgotten(iden
     assert list(identifier.take_learned()) == ["John"]
 
 
-def test_a_stranger_is_not_learned_even_when_named(identifier_of, people, play, lines, monkeypatch):
-    monkeypatch.setattr(supervector_system, "CALIBRATION", supervector_system.CALIBRATION._replace(offset=100))
-    identifier = identifier_of({"Linda": people["Linda"]})
+def test_a_stranger_is_not_learned_even_when_named(identifier_of, people, play, lines):
+    identifier = identifier_of({"Linda": people["Linda"]}, threshold=1e-9)
     assert play(identifier, frames_of(lines[2]))[-1].name == "Linda"
     assert identifier.take_learned() == {}
 
 
 def test_a_stranger_who_got_into_a_profile_gets_no_further(system, identifier_of, people, play, lines):
-    background, frames = system.space.background, frames_of(lines[2])
-    turn = background.compensate_channel(background.collect(steps_of(frames)))
+    background, frames = system.spaces[Band.WIDE].background, frames_of(lines[2])
+    turn = system.accumulate(steps_of(frames)).statistics(Band.WIDE)
     identifier = identifier_of({"John": people["John"]._replace(learned=add_turn(turn.scaled(5), None, background))})
     assert play(identifier, frames)[-1].confidence > 0.99
     assert identifier.take_learned() == {}
 
 
 def test_memory_is_bounded_and_old_turns_fade(system, learned):
-    background = system.space.background
+    background = system.spaces[Band.WIDE].background
     kept, turn = learned["Linda"], as_statistics(learned["John"], background)
     for _ in range(200):
         kept = add_turn(turn, kept, background)
@@ -83,9 +82,9 @@ def test_memory_is_bounded_and_old_turns_fade(system, learned):
 
 
 def test_what_is_kept_does_not_depend_on_the_order_of_the_frames(system, enrolments):
-    background, steps = system.space.background, steps_of(enrolments["John"])
+    background, steps = system.spaces[Band.WIDE].background, steps_of(enrolments["John"])
     one, other = (
-        add_turn(background.compensate_channel(background.collect(order)), None, background)
+        add_turn(system.accumulate(order).statistics(Band.WIDE), None, background)
         for order in (steps, np.random.default_rng(0).permutation(steps))
     )
     for key in one:
@@ -93,11 +92,12 @@ def test_what_is_kept_does_not_depend_on_the_order_of_the_frames(system, enrolme
 
 
 def test_another_background_model_sorts_it_afresh(system, learned):
-    old = system.space.background
+    old = system.spaces[Band.WIDE].background
     reversed_mixture = DiagonalMixture(old.mixture.weights[::-1], old.mixture.means[::-1], old.mixture.variances[::-1])
     kept, moved = (as_statistics(learned["John"], one) for one in (old, replace(old, mixture=reversed_mixture)))
     np.testing.assert_allclose(moved.sums.sum(axis=0), kept.sums.sum(axis=0), atol=0.1)
-    assert np.corrcoef(moved.counts[::-1], kept.counts)[0, 1] > 0.6
+    sorted_afresh, copied = (np.corrcoef(counts, kept.counts)[0, 1] for counts in (moved.counts[::-1], moved.counts))
+    assert sorted_afresh > copied + 0.3
 
 
 DAMAGE = {

@@ -10,15 +10,18 @@ from tractd.errors import TractdError
 from tractd.models.archive import BUNDLED, fingerprint, load_model, save_model
 from tractd.models.contracts import Arrays
 from tractd.models.mixture import DiagonalMixture
+from tractd.models.speakers.bands import Band
 from tractd.models.speakers.change_detection import ChangeProjection
 from tractd.models.speakers.merging import merge_by_distance, merge_by_index
 from tractd.models.speakers.paper import PaperSystem, Pool
+from tractd.models.speakers.speech import PREFIXES, Spaces
 from tractd.models.speakers.statistics import Background
 from tractd.models.speakers.supervector_system import SupervectorSystem
 from tractd.models.speakers.supervectors import Shrink, SupervectorSpace
 from tractd.models.speakers.system import SpeakerSystem
 
 KIND = "speaker background"
+BUNDLED_MODEL = BUNDLED / "speakers.npz"
 Method = Literal["default", "paper-index", "paper-distance"]
 
 # The merging, and the usual and greatest number of neighbours. Merging by distance takes quadratic time.
@@ -29,14 +32,14 @@ PACKED_VALUES = 100_000  # larger arrays are stored as one byte a value, with a 
 
 def load_system(path: Path | None = None, method: Method = "default", neighbours: int | None = None) -> SpeakerSystem:
     """A system on the bundled models, or on those at `path`. Only the paper's methods have a number of neighbours."""
-    path = path or BUNDLED / "speakers.npz"
+    path = path or BUNDLED_MODEL
     if method != "default" and method not in PAPER_METHODS:
         raise TractdError(f"there is no speaker method {method!r}; choose default, {' or '.join(PAPER_METHODS)}")
     arrays = load_model(path, KIND)
     try:
         change_projection = ChangeProjection(DiagonalMixture(**_group(arrays, "coarse")), **_group(arrays, "sketcher"))
         if method == "default":
-            return SupervectorSystem(fingerprint(path), change_projection, _space(arrays))
+            return _default_system(path, arrays, change_projection)
         pool = Pool(DiagonalMixture(**_group(arrays, "paper")), **_group(arrays, "pool", np.float16))
     except TypeError as error:
         raise TractdError(f"the model {path} lacks some of its parts; `tractd train` makes a whole one") from error
@@ -49,10 +52,20 @@ def load_system(path: Path | None = None, method: Method = "default", neighbours
     return PaperSystem(f"{fingerprint(path)}-{method}-{neighbours}", change_projection, pool, merge, neighbours)
 
 
-def _space(arrays: Arrays) -> SupervectorSpace:
-    background = Background(DiagonalMixture(**_group(arrays, "mixture")), **_group(arrays, "background"))
-    means, shapes = (Shrink(**_group(arrays, name)) for name in ("mean_shrink", "shape_shrink"))
-    return SupervectorSpace(background, mean_shrink=means, shape_shrink=shapes, **_group(arrays, "space"))
+def _default_system(path: Path, arrays: Arrays, change_projection: ChangeProjection) -> SupervectorSystem:
+    """A file from before there was a narrow band's model borrows the bundled one."""
+    name, narrow = fingerprint(path), arrays
+    if not any(key.startswith(PREFIXES[Band.NARROW]) for key in arrays):
+        name, narrow = f"{name}-{fingerprint(BUNDLED_MODEL)}", load_model(BUNDLED_MODEL, KIND)
+    spaces = {Band.WIDE: _space(arrays, PREFIXES[Band.WIDE]), Band.NARROW: _space(narrow, PREFIXES[Band.NARROW])}
+    return SupervectorSystem(name, change_projection, spaces)
+
+
+def _space(arrays: Arrays, prefix: str) -> SupervectorSpace:
+    mixture = DiagonalMixture(**_group(arrays, f"{prefix}mixture"))
+    background = Background(mixture, **_group(arrays, f"{prefix}background"))
+    means, shapes = (Shrink(**_group(arrays, prefix + name)) for name in ("mean_shrink", "shape_shrink"))
+    return SupervectorSpace(background, mean_shrink=means, shape_shrink=shapes, **_group(arrays, f"{prefix}space"))
 
 
 def _group(arrays: Arrays, name: str, dtype: type = np.float32) -> Arrays:
@@ -63,18 +76,22 @@ def _group(arrays: Arrays, name: str, dtype: type = np.float32) -> Arrays:
     }
 
 
-def save_bundle(path: Path, space: SupervectorSpace, change_projection: ChangeProjection, pool: Pool) -> None:
+def save_bundle(path: Path, spaces: Spaces, change_projection: ChangeProjection, pool: Pool) -> None:
     groups = {
-        "mixture": asdict(space.background.mixture),
-        "background": asdict(space.background),
-        "mean_shrink": space.mean_shrink._asdict(),
-        "shape_shrink": space.shape_shrink._asdict(),
-        "space": asdict(space),
         "coarse": asdict(change_projection.coarse),
         "sketcher": asdict(change_projection),
         "paper": asdict(pool.background),
         "pool": asdict(pool),
     }
+    for band, space in spaces.items():
+        parts = {
+            "mixture": asdict(space.background.mixture),
+            "background": asdict(space.background),
+            "mean_shrink": space.mean_shrink._asdict(),
+            "shape_shrink": space.shape_shrink._asdict(),
+            "space": asdict(space),
+        }
+        groups |= {PREFIXES[band] + name: fields for name, fields in parts.items()}
     arrays = {}
     for name, fields in groups.items():
         for field, values in fields.items():

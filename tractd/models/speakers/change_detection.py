@@ -18,7 +18,7 @@ HALF_SURE_FRAMES = 40.0
 PAUSE_STEPS, PAUSE_WEIGHT = 2, 20.0  # less weight than this, within so many steps of a place, begins to be a pause
 LARGEST_PITCH_STEP = 0.7  # an octave; more is an error of the pitch tracker
 # The log odds of a change weigh the terms of `change_terms`. `benchmarks/speakers/diarisation.py` fits them.
-TERM_NATS = np.array([1.42, 2.17, 2.42, -0.89, 3.53, 1.2, -20.0])
+TERM_NATS = np.array([2.07, 2.8, 2.35, -1.3, 3.42, 0.74, -20.53])
 ALARM_NATS = 4.5  # a change as likely as this is judged at once
 # A less likely one may be between similar voices. It is judged once this many steps have followed it.
 SUSPICION_STEPS = 16

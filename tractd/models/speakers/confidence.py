@@ -9,7 +9,7 @@ from tractd.models.mixture import Floats
 DEFAULT_THRESHOLD = 0.5  # more likely right than not
 # Before a word is heard, a stranger is as likely as one enrolled person plus this share of them all.
 STRANGER_SHARE = 0.5
-BREVITY_LIMIT = 2.0  # brevity may add this many times the statistics that there is, so it cannot get a bark named
+BREVITY_LIMIT = 2.0  # brevity may add this many times the evidence that there is, so it cannot get a bark named
 USUAL_FRAMES = 250.0  # the weighted frames in 4 s of speech
 
 
@@ -19,11 +19,13 @@ class Calibration(NamedTuple):
     slope: float
     brevity: float  # a person's own scores are lower in short turns, so the same score then says more
     offset: float
+    limited: bool = True  # by BREVITY_LIMIT
 
     def log_ratios(self, scores: Floats, frames: Floats) -> Floats:
         """(turns, people) scores, given each turn's weighted frames."""
         usual = self.slope * scores + self.offset
-        return usual + np.minimum(self.brevity * shortness(frames[:, None]), BREVITY_LIMIT * np.maximum(usual, 0))
+        brevity = self.brevity * shortness(frames[:, None])
+        return usual + (np.minimum(brevity, BREVITY_LIMIT * np.maximum(usual, 0)) if self.limited else brevity)
 
 
 def shortness(frames: Floats) -> Floats:

@@ -12,10 +12,12 @@ from tractd.models.speakers.system import SpeakerSystem
 
 # Two stretches of one stream share their surroundings, so they are calibrated apart from enrolments.
 STREAM_FUSION = Fusion(cosine=32.0, brevity=4.0, band=0.0, others=0.0, gmm=0.0, offset=-6.1)
-GMM_OFFSET_NATS = -1.0
+GMM_OFFSET_NATS = 0.5  # a turn is more often a known voice than a new one
 
 MOST_VOICES = 16
-MERGE_NATS = 2.5  # two voices' numbers cannot be parted again, so making them one takes more than joining a turn does
+MERGE_NATS = 2.0  # two voices' numbers cannot be parted again, so making them one takes more than joining a turn does
+NEAR_NATS = -4.0  # voices that a turn scores this well with are compared with the one that it joins
+SHORT_JOIN_NATS = -2.0  # a short turn is more often a scrap of a known voice than all that a new one says
 LEAST_NEW_FRAMES = 70.0  # weighted, about a second: less that matches nobody gets no number
 # An open turn is announced as a new voice once it is this long and scores this low, since a number is never taken back.
 EARLY_NEW_FRAMES, EARLY_NEW_NATS = 130.0, -2.0
@@ -73,8 +75,8 @@ class Diariser:
         """The number of a finished turn, whose voice then learns from it."""
         sample = sample_of(self._system, evidence)
         scores = self._scores(sample)
-        matches = sorted((number for number in scores if scores[number] >= 0), key=scores.__getitem__)
-        if matches:
+        matches = sorted((number for number in scores if scores[number] >= NEAR_NATS), key=scores.__getitem__)
+        if matches and scores[matches[-1]] >= (SHORT_JOIN_NATS if weight < EARLY_NEW_FRAMES else 0):
             number = matches.pop()
             sample = self._merged(self._voices.pop(number), sample)
             for other in matches:  # one voice may have got two numbers while little had been heard; it keeps the first

@@ -7,9 +7,10 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tractd.models.mixture import DiagonalMixture, Floats
-from tractd.models.speakers.hearing import DIMENSIONS, STATIC, Steps
+from tractd.models.speakers.hearing import SLOPES
 
 # A shift common to all components is partly the microphone and partly the voice. This share of it is removed.
 CHANNEL_SHARE = 0.65
@@ -17,16 +18,13 @@ CHANNEL_RELEVANCE = 3.0  # frames; beyond this a component has one vote on the s
 SATURATION = 2.5  # a component's offset counts by its direction alone once it is well past this length
 COVARIANCE_RELEVANCE = 30.0  # frames of the background's covariance mixed into a voice's own
 
-_IDENTITY = np.eye(DIMENSIONS, dtype=np.float32)
-_UPPER = np.flatnonzero(np.tri(DIMENSIONS).T)
-
 
 class Statistics(NamedTuple):
     """Weighted sums over frames. Every array may have more dimensions in front, for several voices at once."""
 
     counts: Floats  # (components,)
-    sums: Floats  # (components, DIMENSIONS)
-    scatter: Floats  # (DIMENSIONS, DIMENSIONS): about zero as collected, about each turn's own mean once compensated
+    sums: Floats  # (components, dimensions)
+    scatter: Floats  # (dimensions, dimensions): about zero as collected, about each turn's own mean once compensated
 
     def scaled(self, factor: float) -> Statistics:
         return Statistics(*(part * np.float32(factor) for part in self))
@@ -49,20 +47,26 @@ class Background:
     """The universal background model, with what is needed to normalise statistics under it."""
 
     mixture: DiagonalMixture  # broadened, so that a frame is shared among several components
-    centres: Floats  # (components, DIMENSIONS): the mean of the frames that it gives to each
-    scales: Floats  # (components, DIMENSIONS): one over their standard deviation
-    whitener: Floats  # (DIMENSIONS, DIMENSIONS): the symmetric root of the inverse covariance within a turn
+    centres: Floats  # (components, dimensions): the mean of the frames that it gives to each
+    scales: Floats  # (components, dimensions): one over their standard deviation
+    whitener: Floats  # (dimensions, dimensions): the symmetric root of the inverse covariance within a turn
 
     @cached_property
     def tag(self) -> int:
         """Tells whether stored statistics were accumulated under these components."""
         return zlib.crc32(self.mixture.means.tobytes())
 
-    def collect(self, steps: Steps) -> Statistics:
-        return self.accumulate(steps["rows"].reshape(-1, DIMENSIONS), steps["weights"].ravel())
+    @cached_property
+    def _upper_triangle(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.tri(len(self.whitener)).T)
+
+    def no_speech(self) -> Statistics:
+        return self.accumulate(self.centres[:0], self.centres[:0, 0])
 
     def accumulate(self, rows: Floats, weights: Floats) -> Statistics:
-        """The statistics of (frames, DIMENSIONS) rows with (frames,) weights."""
+        """The statistics of (frames, dimensions) rows with (frames,) weights."""
+        counted = weights > 0
+        rows, weights = rows[counted], weights[counted]
         shares, weighted = self.mixture.responsibilities(rows), rows * weights[:, None]
         return Statistics(weights @ shares, shares.T @ weighted, rows.T @ weighted)
 
@@ -73,28 +77,29 @@ class Background:
         votes = 1 / (row + CHANNEL_RELEVANCE)
         seen = votes * row
         shift = (votes @ sums - seen @ self.centres) * (CHANNEL_SHARE / (seen.sum(axis=-1, keepdims=True) + 1e-6))
-        shift[..., STATIC:] = 0
+        shift[..., -SLOPES:] = 0
         total = np.ones_like(row) @ sums
         mean = total / (row.sum(axis=-1, keepdims=True) + 1e-6)
         return Statistics(counts, sums - row.mT * shift, scatter - total.mT * mean)
 
     def offsets(self, voice: Statistics) -> Floats:
-        """The numerator of MAP's change of means, in standard deviations: (..., components, DIMENSIONS)."""
+        """The numerator of MAP's change of means, in standard deviations: (..., components, dimensions)."""
         return (voice.sums - voice.counts[..., None] * self.centres) * self.scales
 
     def shape(self, voice: Statistics) -> Floats:
-        """How the spectrum varies, which no fixed filter changes: (..., DIMENSIONS (DIMENSIONS + 1) / 2).
+        """How the spectrum varies, which no fixed filter changes: (..., dimensions (dimensions + 1) / 2).
 
         For the whitened covariance C this is (C + I)⁻¹. Up to scale and shift that is the first Padé approximant
         of log C, and it tells voices apart as well as the logarithm does without an eigendecomposition.
         """
+        identity = np.eye(len(self.whitener), dtype=np.float32)
         frames = voice.counts.sum(axis=-1)[..., None, None] + COVARIANCE_RELEVANCE
-        covariance = (self.whitener @ voice.scatter @ self.whitener + COVARIANCE_RELEVANCE * _IDENTITY) / frames
-        inverse = np.linalg.inv(covariance + _IDENTITY)
-        return inverse.reshape(*inverse.shape[:-2], -1)[..., _UPPER]
+        covariance = (self.whitener @ voice.scatter @ self.whitener + COVARIANCE_RELEVANCE * identity) / frames
+        inverse = np.linalg.inv(covariance + identity)
+        return inverse.reshape(*inverse.shape[:-2], -1)[..., self._upper_triangle]
 
 
 def directions(offsets: Floats) -> Floats:
-    """Which way each component's mean moved, side by side: (..., components × DIMENSIONS)."""
+    """Which way each component's mean moved, side by side: (..., components × dimensions)."""
     gains = 1 / (np.sqrt(np.einsum("...d,...d->...", offsets, offsets)) + SATURATION)
     return (offsets * gains[..., None]).reshape(*offsets.shape[:-2], -1)

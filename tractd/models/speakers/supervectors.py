@@ -1,7 +1,7 @@
 """Supervectors of neighbourhood-adapted GMMs, scored by cosine with adaptive S-norm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,12 +14,13 @@ SHAPE_WEIGHT = 0.75  # of the covariance's part of a vector, where the means' pa
 NEIGHBOUR_FRAMES = 2.0  # the weight of the neighbours' prior in each component; more helps no length of enrolment
 NEIGHBOUR_RIDGE = 1.0
 COHORT_SHARE = 0.015  # of the pool: the nearest voices, which stand for a stranger who sounds similar
+SURROUNDINGS_AXES = 24  # the first of the covariance's shrunk directions
 
 
-def vectors(offsets: Floats, shapes: Floats, centre: Floats) -> Floats:
+def vectors(offsets: Floats, shapes: Floats, centre: Floats, gains: Floats) -> Floats:
     """Voices as vectors of equal length, given their offsets and shapes and the average voice: (..., size)."""
     split = -shapes.shape[-1]
-    parts = unit(directions(offsets) - centre[:split]), SHAPE_WEIGHT * unit(shapes - centre[split:])
+    parts = unit((directions(offsets) - centre[:split]) * gains), SHAPE_WEIGHT * unit(shapes - centre[split:])
     return np.concatenate(parts, axis=-1)
 
 
@@ -37,9 +38,21 @@ class Shrink(NamedTuple):
 class Supervectors(NamedTuple):
     """People, ready to be scored."""
 
-    rows: Floats  # (people, size)
+    coordinates: Floats  # (people, rank): on the main axes of all voices
+    residuals: Floats  # (people, size): the rest of the shrunk vector
+    surroundings: Floats  # (people, SURROUNDINGS_AXES)
     levels: Floats  # (people,): the raw score of a stranger with a similar voice
     spreads: Floats  # (people,): the standard deviation of strangers' raw scores
+    frames: Floats  # (people,): 0 for someone who has not been heard in this band
+
+
+class Comparison(NamedTuple):
+    """How alike turns and people are. Each array is (turns, people)."""
+
+    scores: Floats  # by adaptive S-norm
+    residuals: Floats  # the raw score's part off the main axes, in its standard deviations
+    surroundings: Floats  # the product along the directions in which noise and reverberation move a covariance
+    mismatch: Floats  # the distance along the first of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +67,12 @@ class SupervectorSpace:
     variances: Floats  # (rank,): of all voices along those axes
     other_variance: Floats  # (): what all other directions add to the variance of strangers' scores
     pool: Floats  # (candidates, rank): the coordinates of background voices, each as recorded and in several rooms
-    pool_offsets: Floats  # (rank, components × DIMENSIONS): `pool.T @` those voices' MAP offsets from the average
+    pool_offsets: Floats  # (rank, components × dimensions): `pool.T @` those voices' MAP offsets from the average
+    # (components × dimensions,): how much of each offset belongs to the voice. Older model files weigh them alike.
+    gains: Floats = field(default_factory=lambda: np.ones(1, np.float32))
 
     def vectors(self, voices: Statistics) -> Floats:
-        return vectors(self.background.offsets(voices), self.background.shape(voices), self.centre)
+        return vectors(self.background.offsets(voices), self.background.shape(voices), self.centre, self.gains)
 
     @cached_property
     def _regression(self) -> Floats:
@@ -72,26 +87,41 @@ class SupervectorSpace:
         They enter as a few frames in every component, which matters where few real ones were heard.
         """
         offsets, shapes = self.background.offsets(voices), self.background.shape(voices)
-        merged = vectors(offsets, shapes, self.centre) @ self.axes.T @ self._regression @ self.pool_offsets
-        adapted = vectors(offsets + NEIGHBOUR_FRAMES * merged.reshape(offsets.shape), shapes, self.centre)
-        rows = shrunk(adapted, (self.mean_shrink, self.shape_shrink))
-        return Supervectors(rows, *self._strangers(adapted))
+        merged = vectors(offsets, shapes, self.centre, self.gains) @ self.axes.T @ self._regression @ self.pool_offsets
+        adapted = vectors(offsets + NEIGHBOUR_FRAMES * merged.reshape(offsets.shape), shapes, self.centre, self.gains)
+        along, frames = adapted @ self.axes.T, voices.counts.sum(axis=-1)
+        residuals = shrunk(adapted, (self.mean_shrink, self.shape_shrink)) - along @ self.axes
+        residuals[frames == 0] = 0
+        return Supervectors(along, residuals, self._surroundings(adapted), *self._strangers(along), frames)
 
-    def _strangers(self, vectors: Floats) -> tuple[Floats, Floats]:
+    def _surroundings(self, vectors: Floats) -> Floats:
+        axes = self.shape_shrink.axes[:SURROUNDINGS_AXES]
+        return vectors[..., -axes.shape[1] :] @ axes.T
+
+    def _strangers(self, along: Floats) -> tuple[Floats, Floats]:
         """What a voice's nearest neighbours score against it on average, and how widely all voices' scores spread."""
-        along, size = vectors @ self.axes.T, max(1, round(COHORT_SHARE * len(self.pool)))
+        size = max(1, round(COHORT_SHARE * len(self.pool)))
         nearest = np.partition(along @ self.pool.T, -size)[..., -size:]
         return nearest.sum(axis=-1) / size, np.sqrt(along**2 @ self.variances + self.other_variance)
 
-    def score(self, people: Supervectors, turns: Statistics) -> Floats:
-        """Stacked, compensated turns against each person: (turns, people).
+    def compare(self, people: Supervectors, turns: Statistics) -> Comparison:
+        """Stacked, compensated turns against each person.
 
-        This is adaptive S-norm: by how many standard deviations the two are more alike than each is to its
-        neighbours. So two children, or two voices in one room, do not match merely for being of a kind.
+        The score is adaptive S-norm: by how many standard deviations the two are more alike than each is to its
+        neighbours. So two children do not match merely for being of a kind.
         """
         heard = self.vectors(turns)
-        raw, (levels, spreads) = heard @ people.rows.T, self._strangers(heard)
-        return 0.5 * ((raw - people.levels) / people.spreads + (raw - levels[:, None]) / spreads[:, None])
+        along, residuals = heard @ self.axes.T, heard @ people.residuals.T
+        raw, (levels, spreads) = along @ people.coordinates.T + residuals, self._strangers(along)
+        scores = 0.5 * ((raw - people.levels) / people.spreads + (raw - levels[:, None]) / spreads[:, None])
+        here, there = self._surroundings(heard), people.surroundings
+        mismatch = np.abs(here[:, :1] - there[:, 0])
+        return Comparison(scores, residuals / np.sqrt(self.other_variance), here @ there.T, mismatch)
+
+    def mutual_residuals(self, people: Supervectors) -> Floats:
+        """The sum of each person's residual scores against the others: (people,)."""
+        rows = people.residuals
+        return (rows @ rows.sum(axis=0) - np.vecdot(rows, rows)) / np.sqrt(self.other_variance)
 
 
 def shrunk(vectors: Floats, shrinks: Sequence[Shrink], power: float = 1) -> Floats:

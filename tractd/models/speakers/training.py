@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from tractd.errors import TractdError
 from tractd.models.contracts import Progress
 from tractd.models.mixture import DiagonalMixture, Floats, fit
+from tractd.models.speakers import bands
+from tractd.models.speakers.bands import Band
 from tractd.models.speakers.bundle import save_bundle
 from tractd.models.speakers.change_detection import ChangeProjection, step_offsets
-from tractd.models.speakers.hearing import DIMENSIONS, STEPS_PER_SECOND, Steps
+from tractd.models.speakers.hearing import STEPS_PER_SECOND, Steps
 from tractd.models.speakers.merging import RELEVANCE, map_adapt
 from tractd.models.speakers.paper import Pool, cepstra, features
 from tractd.models.speakers.statistics import Background, Statistics, directions, pooled, stacked
@@ -25,13 +27,15 @@ from tractd.training.speaker_corpus import Spool, read_speakers
 
 LEAST_SPEAKERS = 3
 COMPONENTS, COARSE_COMPONENTS = 256, 32
-SAMPLE_ROWS, EM_STEPS, RIDGE = 300_000, 20, 1e-2
-SHRUNK_DIRECTIONS = 128
-SHRINK_KNEE = 3.0  # a direction with this many times the mean variance within a voice keeps half of it
+SAMPLE_ROWS, EM_STEPS, RIDGE = 200_000, 20, 1e-2
+SHRUNK_DIRECTIONS = 64
+SHRINK_KNEE = 6.0  # a direction with this many times the mean variance within a voice keeps half of it
 RANK = 64  # of the pool
-POOL_VOICES, PAPER_POOL_VOICES = 600, 200
+POOL_VOICES, POOL_CLIPS, PAPER_POOL_VOICES = 600, 3, 200
+GAIN_LIMITS = (0.5, 1.5)  # a small corpus gives no more than a rough idea
 UNSEEN_SPREAD = 1.5  # off the main axes, new voices spread more than those that the axes were fitted to
 PROJECTED_SIZE, PROJECTION_RIDGE = 64, 0.3
+PROJECTION_COPIES = 3  # the clean copy and the milder ones; loud noise would be taken for a voice of its own
 
 
 def train_background(corpus: Path, out: Path, seed: int, progress: Progress) -> None:
@@ -44,13 +48,13 @@ def train_background(corpus: Path, out: Path, seed: int, progress: Progress) -> 
                 f"give at least {LEAST_SPEAKERS} folders, and better hundreds, each with 4 s of speech or more"
             )
         progress("fitting models", 0, 4)
-        mixture = fit_broad_mixture(speakers, COMPONENTS, rng)
-        progress("fitting models", 1, 4)
-        space = fit_space(speakers, mixture, rng)
-        progress("fitting models", 2, 4)
+        spaces = {}
+        for band in Band:
+            spaces[band] = fit_space(speakers, band, fit_broad_mixture(speakers, band, COMPONENTS, rng), rng)
+            progress("fitting models", len(spaces), 4)
         change_projection = fit_change_projection(speakers, rng)
         progress("fitting models", 3, 4)
-        save_bundle(out, space, change_projection, fit_pool(speakers, COMPONENTS, rng))
+        save_bundle(out, spaces, change_projection, fit_pool(speakers, COMPONENTS, rng))
         progress("fitting models", 4, 4)
 
 
@@ -58,21 +62,25 @@ def _some(speakers: Spool, most: int, rng: np.random.Generator) -> list[int]:
     return sorted(rng.permutation(len(speakers))[:most].tolist())
 
 
-def _sample(speakers: Spool, rng: np.random.Generator) -> Floats:
+def _sample(speakers: Spool, band: Band, rng: np.random.Generator) -> Floats:
     """About SAMPLE_ROWS rows, drawn by their weight."""
     chance = SAMPLE_ROWS / sum(float(steps["weights"].sum()) for steps in speakers)
-    return np.concatenate(
-        [steps["rows"][rng.random(steps["weights"].shape) < chance * steps["weights"]] for steps in speakers]
-    )
+    clips = (bands.features(clip, band) for steps in speakers for clip in _all_copies(steps))
+    return np.concatenate([rows[rng.random(len(rows)) < chance * weights] for rows, weights in clips])
+
+
+def _all_copies(steps: Steps) -> Steps:
+    """(clips, copies, steps) as (clips × copies, steps)."""
+    return steps.reshape(-1, steps.shape[-1])
 
 
 def _single(mixture: DiagonalMixture) -> DiagonalMixture:
     return DiagonalMixture(*(part.astype(np.float32) for part in (mixture.weights, mixture.means, mixture.variances)))
 
 
-def fit_broad_mixture(speakers: Spool, components: int, rng: np.random.Generator) -> DiagonalMixture:
+def fit_broad_mixture(speakers: Spool, band: Band, components: int, rng: np.random.Generator) -> DiagonalMixture:
     """A mixture whose log joint is half a fitted one's. Short speech then reaches more of its components."""
-    fitted = fit(DiagonalMixture, _sample(speakers, rng), components, rng, steps=EM_STEPS, ridge=RIDGE)
+    fitted = fit(DiagonalMixture, _sample(speakers, band, rng), components, rng, steps=EM_STEPS, ridge=RIDGE)
     weights = np.sqrt(fitted.weights) * np.prod(fitted.variances**0.25, axis=1)
     return _single(DiagonalMixture(weights / weights.sum(), fitted.means, 2 * fitted.variances))
 
@@ -120,23 +128,39 @@ def _fit_shrink(voices: Spool, part: slice, rng: np.random.Generator) -> Shrink:
     return Shrink(axes, knee / (variances + knee))
 
 
-def _compensated(background: Background, clips: Steps) -> list[Statistics]:
-    return [background.compensate_channel(background.collect(clip)) for clip in clips]
+def _fit_gains(voices: Iterable[Floats], shape: tuple[int, ...]) -> Floats:
+    """The root of each element's correlation between clips of one voice, given each voice's (clips, copies, size).
+
+    It is estimated as a product of one factor for the component and one for the dimension, and is 1 on average.
+    """
+    shared, total = np.full((2, *shape), 1e-9)  # with one clip a voice, all are alike
+    for own in (own for own in voices if len(own) > 1):
+        clips = own.mean(axis=1)
+        shared += (clips * (clips.sum(axis=0) - clips)).sum(axis=0).reshape(shape) / (len(own) - 1)
+        total += (own**2).mean(axis=1).sum(axis=0).reshape(shape)
+    ratios = shared / total
+    gains = np.sqrt(np.maximum(np.outer(ratios.mean(axis=1), ratios.mean(axis=0)), 0)) / abs(ratios.mean())
+    return np.clip(gains, *GAIN_LIMITS).ravel().astype(np.float32)
 
 
-def fit_background(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generator) -> Background:
-    assigned = _single(mixture.from_sums(mixture.sums(_sample(speakers, rng)), RIDGE))
+def _compensated(background: Background, band: Band, clips: Steps) -> list[Statistics]:
+    return [background.compensate_channel(background.accumulate(*bands.features(clip, band))) for clip in clips]
+
+
+def fit_background(speakers: Spool, band: Band, mixture: DiagonalMixture, rng: np.random.Generator) -> Background:
+    assigned = _single(mixture.from_sums(mixture.sums(_sample(speakers, band, rng)), RIDGE))
     centres, scales = assigned.means, assigned.variances**-0.5
-    background = Background(mixture, centres, scales, np.eye(DIMENSIONS))
-    total = pooled(pooled(_compensated(background, speakers[index][0])) for index in _some(speakers, POOL_VOICES, rng))
+    background = Background(mixture, centres, scales, np.eye(centres.shape[1]))
+    first_clips = (speakers[index][0] for index in _some(speakers, POOL_VOICES, rng))
+    total = pooled(pooled(_compensated(background, band, copies)) for copies in first_clips)
     return Background(mixture, centres, scales, _inverse_root(total.scatter / total.counts.sum()))
 
 
-def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generator) -> SupervectorSpace:
-    background = fit_background(speakers, mixture, rng)
+def fit_space(speakers: Spool, band: Band, mixture: DiagonalMixture, rng: np.random.Generator) -> SupervectorSpace:
+    background = fit_background(speakers, band, mixture, rng)
 
     def parts(steps: Steps) -> tuple[Floats, Floats]:
-        clips = stacked(_compensated(background, steps.reshape(-1, steps.shape[-1])))
+        clips = stacked(_compensated(background, band, _all_copies(steps)))
         return background.offsets(clips), background.shape(clips)
 
     centre, clips = np.zeros(1, np.float32), 0
@@ -144,7 +168,10 @@ def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generato
         centre, clips = centre + np.hstack([directions(offsets), shapes]).sum(axis=0), clips + len(shapes)
     centre /= clips
     size, split = len(centre), background.centres.size
-    with Spool(vectors(*parts(steps), centre) for steps in speakers) as voices:
+    alike = np.ones(1, np.float32)
+    by_clip = (vectors(*parts(steps), centre, alike).reshape(*steps.shape[:2], size) for steps in speakers)
+    gains = _fit_gains((own[..., :split] for own in by_clip), background.centres.shape)
+    with Spool(vectors(*parts(steps), centre, gains) for steps in speakers) as voices:
         shrinks = _fit_shrink(voices, slice(split), rng), _fit_shrink(voices, slice(split, None), rng)
         axes, variances, total = main_axes(
             lambda: (shrunk(batch, shrinks, 0.5) for batch in _batches(voices)), size, RANK, rng
@@ -154,24 +181,24 @@ def fit_space(speakers: Spool, mixture: DiagonalMixture, rng: np.random.Generato
 
     pool, pool_offsets, mean_offsets = [], np.zeros((RANK, split), np.float32), np.zeros(split, np.float32)
     for steps in map(speakers.__getitem__, _some(speakers, POOL_VOICES, rng)):
-        pool.append(vectors(*parts(steps[0]), centre) @ axes.T)
-        voice = pooled(_compensated(background, steps[:, 0]))
+        pool.append(vectors(*parts(steps[:POOL_CLIPS]), centre, gains) @ axes.T)
+        voice = pooled(_compensated(background, band, steps[:, 0]))
         moved = (background.offsets(voice) / (voice.counts[:, None] + RELEVANCE)).ravel()
         pool_offsets += np.outer(pool[-1].sum(axis=0), moved)
-        mean_offsets += moved
-    pool_offsets -= np.outer(np.mean(pool, axis=0).sum(axis=0), mean_offsets)
+        mean_offsets += len(pool[-1]) * moved
+    pool_offsets -= np.outer(np.vstack(pool).mean(axis=0), mean_offsets)
     return SupervectorSpace(
-        background, centre, *shrinks, axes, variances, np.array(elsewhere), np.vstack(pool), pool_offsets
+        background, centre, *shrinks, axes, variances, np.array(elsewhere), np.vstack(pool), pool_offsets, gains
     )
 
 
 def fit_change_projection(speakers: Spool, rng: np.random.Generator) -> ChangeProjection:
     """Linear discriminant analysis, in which each clip is a class and each of its seconds an example."""
-    coarse = fit_broad_mixture(speakers, COARSE_COMPONENTS, rng)
+    coarse = fit_broad_mixture(speakers, Band.WIDE, COARSE_COMPONENTS, rng)
     scales, size = coarse.variances.ravel() ** -0.5, coarse.means.size
     within, between = np.zeros((2, size, size))
     centre, count = np.zeros(size), 0
-    for clips in _batches(steps.reshape(-1, steps.shape[-1]) for steps in speakers):
+    for clips in _batches(_all_copies(steps[:, :PROJECTION_COPIES]) for steps in speakers):
         seconds = len(clips), -1, STEPS_PER_SECOND
         offsets = step_offsets(coarse, clips.ravel()).reshape(*seconds, size).sum(axis=2) * scales
         weights = clips["weights"].sum(axis=2).reshape(seconds).sum(axis=2)[..., None] + 1
