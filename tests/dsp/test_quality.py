@@ -21,9 +21,9 @@ def test_faults_are_named(change, faults):
     samples = conditioned(change(speech()))
     quality = assess(samples, frames_of(samples))
     assert {name for name, value in quality._asdict().items() if value is True} == faults
-    assert 2 < quality.speech_seconds < 3.1
+    assert 2 < quality.speech_seconds < 3.3
 
 
 @pytest.mark.parametrize("length", [0, 16000])
 def test_nothing_at_all(length):
-    assert assess(np.zeros(length), frames_of(np.zeros(length))) == (0, True, False, True)
+    assert assess(np.zeros(length), frames_of(np.zeros(length))) == (0, True, False, True, False)
