@@ -16,19 +16,20 @@ from tests.harness import RATE, TRACTD, conversation, line
 from tractd import demo
 from tractd.config.settings import load_settings
 from tractd.daemon.inputs import live_recording
+from tractd.dsp.audiofile import audio_files, read_mono
 from tractd.errors import TractdError
 from tractd.models.articulation.synthesis import synthesise
 from tractd.models.articulation.tract import VOWELS
 from tractd.profiles.audio_recording import AudioRecording
-from tractd.profiles.enrolment import Enroller
+from tractd.profiles.enrolment import Enroller, VoiceMismatchError
 from tractd.profiles.serialisation import pack, to_flac
 from tractd.profiles.store import Store
 from tractd.profiles.store_requests import Derived
 from tractd.profiles.transfer import ProfileFile, export_profile, import_profile
 
 
-def enrol(name, *recordings):
-    return Enroller(load_settings()).enrol(name, [AudioRecording.of(samples) for samples in recordings])
+def enrol(name, *recordings, force=False):
+    return Enroller(load_settings()).enrol(name, [AudioRecording.of(samples) for samples in recordings], force)
 
 
 def test_bad_input_is_one_line_and_changes_nothing(home):
@@ -45,7 +46,8 @@ def test_a_folder_of_people_with_strays_and_a_bad_file(box):
     box.write("people/Al/inner/one.flac", line(1))
     for stray in ("Al/notes.txt", "Al/._one.wav", ".DS_Store", "Al/memo.m4a"):
         (box.path / "people" / stray).write_text("not audio")
-    assert "ffmpeg -i" in box.refusal("enroll", "--from", "people")
+    done = box.attempt("enroll", "--from", "people")
+    assert (done.returncode, "as not audio: 1 .txt" in done.stderr, "memo.m4a" in done.stderr) == (1, True, True)
     assert [person["name"] for person in box.json("speakers", "--json")] == ["Al", "Zoë B"]
 
 
@@ -58,8 +60,39 @@ def test_advice(home):
         "matches 'John'": line(1),
     }
     for words, samples in faults.items():
-        assert words in str(enrol("Cori", samples).advice)
-    assert "unlike this name's" in str(enrol("John", line(0)).advice)
+        assert words in str(enrol("Cori", samples, force=True).advice)
+    assert "unlike this name's" in str(enrol("John", line(0), force=True).advice)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "words"),
+    [
+        ("John", [[0]], "not the voice that 'John' enrolled"),
+        ("Ada", [[0, 1]], "a recording holds more than one voice"),
+        ("Ada", [[0], [1]], "the recordings hold more than one voice"),
+    ],
+)
+def test_another_voice_is_refused_unless_forced(home, name, numbers, words):
+    recordings = [np.concatenate([line(number) for number in own]) for own in numbers]
+    before = home.store.read_bytes()
+    with pytest.raises(VoiceMismatchError, match=words):
+        enrol(name, *recordings)
+    assert home.store.read_bytes() == before
+    assert enrol(name, *recordings, force=True).name == name
+
+
+def test_a_real_voice_from_another_day_is_accepted(box, speech_data):
+    people = (audio_files(folder) for folder in sorted((speech_data / "speakers").iterdir()))
+    for paths in itertools.islice((paths for paths in people if len(paths) > 1), 3):
+        for path in paths[:2]:
+            enrol(path.parent.name, read_mono(path, 60)[: 4 * RATE])
+    assert [entry.enrolments for entry in Store(box.store).entries()] == [2, 2, 2]
+
+
+def test_real_noise_does_not_enrol_even_if_forced(box, speech_data):
+    for path in audio_files(speech_data / "noise")[2::3]:
+        with pytest.raises(TractdError, match=r"too little speech|other sound"):
+            enrol("It", np.tile(read_mono(path, 60), 3), force=True)
 
 
 def test_the_chosen_channel_is_enrolled(box):

@@ -26,6 +26,7 @@ from tractd.profiles.voice_checks import VoiceChecker, VoiceMismatchError
 
 LEAST_SPEECH_SECONDS = 1.5
 LONGEST_ENROLMENT_SECONDS = 2 * 3600  # more than the FLAC of a profile can hold
+RECORD_AGAIN = "record about 4 s of talking, close to the microphone"
 ADVICE = {
     "too_quiet": "the audio is too quiet; move closer, or raise the microphone's gain",
     "clipped": "the audio is clipped; move back, or lower the microphone's gain",
@@ -54,13 +55,16 @@ class Enroller:
 
         Another voice than the name's own, or two voices, is a VoiceMismatchError unless `force` is given.
         """
-        known = [entry.name for entry in self.store.entries()]
+        entries = self.store.entries()
+        known = [entry.name for entry in entries]
         name = resolve_name(name, known)
-        check = self._checker.begin(name if name in known else new_name(name))
+        check = self._checker.begin(name if name in known else new_name(name), entries)
         qualities: list[Quality] = []
         recordings: list[Recording] = []
         size, speech_seconds = 0, 0.0
         for sound in _long_enough(sounds, qualities):
+            if sound.quality.not_speech:
+                raise TractdError(f"a recording for {name!r} is more like other sound than speech; {RECORD_AGAIN}")
             size += len(sound.flac)
             if size > MOST_PROFILE_BYTES or len(recordings) == MOST_RECORDINGS:
                 raise TractdError(TOO_LARGE)
@@ -69,12 +73,10 @@ class Enroller:
             check.add(sound)
         if not recordings:
             found = f"{sum(quality.speech_seconds for quality in qualities):.1f} s of {LEAST_SPEECH_SECONDS} s"
-            remedy = "record about 4 s of talking, close to the microphone"
-            raise TractdError(f"too little speech to enrol {name!r} ({found}); {remedy}")
+            raise TractdError(f"too little speech to enrol {name!r} ({found}); {RECORD_AGAIN}")
         advice = [text for fault, text in ADVICE.items() if any(getattr(quality, fault) for quality in qualities)]
         advice += check.conclude(force)
         commit(self.settings, Add(Profile(name, recordings)))
-        self._checker.reload(name)
         return Enrolled(name, speech_seconds, advice)
 
     def read(self, path: Path) -> AudioRecording:
