@@ -1,3 +1,4 @@
+import compileall
 import contextlib
 import ctypes.util
 import importlib.util
@@ -22,6 +23,7 @@ def pytest_sessionstart(session):
     if not hasattr(session.config, "workerinput") and session.config.getoption("numprocesses", None):
         from tractd import demo
 
+        compileall.compile_dir(Path(demo.__file__).parents[1], quiet=1)  # even under PYTHONDONTWRITEBYTECODE
         with sandbox() as box:
             box.run("enroll", "--from", demo.VOICES)
             box.run("analyze", demo.CONVERSATION, "--out", "out")
