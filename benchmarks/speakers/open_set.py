@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks.speakers import surroundings
 from benchmarks.speakers.streaming import meeting_frames
 from benchmarks.speakers.trials import (
     Clips,
@@ -86,19 +87,19 @@ def outsiders(system, clips):
             ]
             learned = sum(len(identifier.take_learned()) for identifier in identifiers)
             row(label, size, len(found), sum(turn.name is not None for turn in found), learned)
-    rng = np.random.default_rng(0)
-    for _ in range(3):
-        members = rng.choice(firsts, 6, replace=False)
+
+
+def hour(system, clips):
+    """An hour of strangers who share the members' channel. A turn teaches both voice and mouth, or neither."""
+    rng, everywhere = np.random.default_rng(0), surroundings.held_out(clips.data)
+    row("An hour of strangers", "Enrolled", "Turns", "Named", "Taught")
+    for name, size in (("Living room", 1), ("Telephone band", 4), ("Mains buzz 15 dB down", 4)):
+        audio = [everywhere[name](clip).astype(np.float32) for clip in clips.audio]
+        members = [clips.of(one)[0] for one in rng.choice(clips.names, size, replace=False)]
         script = rng.permutation(np.flatnonzero(~np.isin(clips.speaker, clips.speaker[members])))[:HOUR_CLIPS]
-        identifier = identifier_of(system, enrol(system, clips, members))
-        found = turns(play(identifier, Stream([clips.audio[clip] for clip in script], GAP_SECONDS).frames))
-        row(
-            "An hour of 46 strangers",
-            6,
-            len(found),
-            sum(turn.name is not None for turn in found),
-            len(identifier.take_learned()),
-        )
+        identifier = identifier_of(system, enrol(system, clips, members, audio))
+        found = turns(play(identifier, Stream([audio[clip] for clip in script], GAP_SECONDS).frames))
+        row(name, size, len(found), sum(bool(turn.name) for turn in found), sum(bool(turn.teaches) for turn in found))
 
 
 def named(identifier, clips, chosen, frames=None):
@@ -147,7 +148,7 @@ def new_room(system, clips):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (households, outsiders, poisoning, new_room)}
+    parts = {part.__name__: part for part in (households, outsiders, hour, poisoning, new_room)}
     options = arguments(__doc__, list(parts))
     test_clips = Clips(options.data)
     for chosen_part in options.only:

@@ -124,7 +124,7 @@ if __name__ == "__main__":
     options = arguments(__doc__)
     test_clips, generator = Clips(options.data), np.random.default_rng(0)
     voices = speaker_corpus.read_speakers(options.data / "background", generator, lambda *_: None)
-    with patch.object(speaker_corpus, "DEGRADED_COPIES", 0), speaker_corpus.Spool(voices) as speakers:
+    with patch.object(speaker_corpus, "COPIES_NOISE_DB", ()), speaker_corpus.Spool(voices) as speakers:
         pools = [(fit_pool(speakers, components, generator, size), size) for components, size in ((256, 14), (64, 9))]
     found = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for seed in range(DRAWS):
