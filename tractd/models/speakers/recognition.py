@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tractd.models.speakers.embedder import Embedder
 
 LISTED = 5
-ENROLLED_FUSION = Fusion(cosine=39.0, brevity=7.0, band=3.0, others=-30.0, gmm=0.05, offset=-9.0)
+ENROLLED_FUSION = Fusion(cosine=39.0, brevity=7.0, band=3.0, others=-30.0, gmm=0.3, offset=-9.3)
 
 LEARNING_CONFIDENCE = 0.8  # keeps out turns that fit two people
 # One turn learned from a stranger would get them named ever after, so learning takes a far higher score than naming.
