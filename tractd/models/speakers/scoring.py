@@ -18,6 +18,8 @@ from tractd.models.speakers.statistics import Statistics, stacked
 from tractd.models.speakers.supervectors import Supervectors, SupervectorSpace
 
 OTHERS_RELEVANCE = 0.7  # people: with this many others, what they say of the channel counts half
+LONGEST_FITTED_FRAMES = 750.0  # of a model, when the corrections were fitted
+LONE_DOUBT_NATS = 1.2  # learning takes this much more when nobody else measures the channel
 STRONG_CHANNEL, CHANNEL_DOUBT = 2.5, 0.4  # past this `turn_to_others`, learning takes so many more nats a unit
 
 
@@ -45,9 +47,11 @@ class Scale(NamedTuple):
 
 # A turn against people who enrolled, perhaps on another day and elsewhere.
 ENROLLED_SCALES = {
-    Band.WIDE: Scale(Calibration(1.23, 1.21, 0.7), Corrections(-0.41, -0.15, -2.9, -0.23, -0.45, 4.84, 0.38), 0.3, 1.0),
+    Band.WIDE: Scale(
+        Calibration(1.23, 1.21, 0.7), Corrections(-0.41, -0.15, -2.9, -0.23, -0.45, 4.84, 0.38), 0.39, 0.4
+    ),
     Band.NARROW: Scale(
-        Calibration(1.69, 2.15, 0.7), Corrections(-0.26, -0.05, -0.1, -1.02, -0.08, 1.02, 0.73), 0.4, 1.2
+        Calibration(1.69, 2.15, 0.7), Corrections(-0.26, -0.05, -0.1, -1.02, -0.08, 1.02, 0.73), 0.47, 1.2
     ),
 }
 # A turn against the other voices of its own stream. Limiting brevity would give short turns numbers of their own.
@@ -78,7 +82,7 @@ class Gallery:
             surroundings_alone=surroundings * alone,
             mismatch=mismatch,
             mismatch_alone=mismatch * alone,
-            short_enrolment=shortness(self.people.frames),
+            short_enrolment=shortness(np.minimum(self.people.frames, LONGEST_FITTED_FRAMES)),
         )
 
     def log_ratios(self, turns: Sequence[Speech]) -> Floats:
@@ -95,7 +99,9 @@ class Gallery:
         scores, terms = self.terms(heard)
         both = np.hstack([scores[:, [row]], self._space.compare(alternative, heard).scores])
         doubt = CHANNEL_DOUBT * max(np.asarray(terms.turn_to_others)[0, row] - STRONG_CHANNEL, 0)
-        return self._calibrated(both + self._correction(terms)[0, row], heard)[0] - doubt
+        return (
+            self._calibrated(both + self._correction(terms)[0, row], heard)[0] - doubt - LONE_DOUBT_NATS * self._alone
+        )
 
     def _calibrated(self, scores: Floats, turns: Statistics) -> Floats:
         caution = self._scale.caution + self._scale.caution_alone * self._alone
