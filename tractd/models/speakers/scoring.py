@@ -20,7 +20,7 @@ from tractd.models.speakers.supervectors import Supervectors, SupervectorSpace
 OTHERS_RELEVANCE = 0.7  # people: with this many others, what they say of the channel counts half
 LONGEST_FITTED_FRAMES = 750.0  # of a model, when the corrections were fitted
 LONE_DOUBT_NATS = 1.2  # learning takes this much more when nobody else measures the channel
-STRONG_CHANNEL, CHANNEL_DOUBT = 2.5, 0.4  # past this `turn_to_others`, learning takes so many more nats a unit
+STRONG_CHANNEL, CHANNEL_DOUBT = 2.5, 0.7  # past this `turn_to_others`, learning takes so many more nats a unit
 
 
 class Corrections(NamedTuple):
