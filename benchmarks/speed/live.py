@@ -88,7 +88,7 @@ def pipe(corpus: Corpus) -> None:
         daemon, talker, _ = _started(box, speech)
         script = 'for name in a b c; do "$@" $name || exit; done'
         enrolling = box.spawn(
-            ["sh", "-c", script, "sh", *TRACTD, "enroll", "--json"],
+            ["sh", "-c", script, "sh", *TRACTD, "enroll", "--force", "--json"],
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
