@@ -74,8 +74,13 @@ def random_noise(length: int, rng: np.random.Generator) -> Floats:
         case "swell":
             gains_db = rng.normal(0, 4, 2 + round(length / RATE * rng.uniform(0.5, 8)))
             source *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, len(gains_db)), gains_db) / 20)
+    return coloured(source, rng)
+
+
+def coloured(white: Floats, rng: np.random.Generator) -> Floats:
+    """White noise given a random spectrum, which falls and has ripples."""
     colour = _ripple(NOISE_COLOUR_DB, rng) / np.maximum(_HZ, rng.uniform(50, 500)) ** rng.uniform(*NOISE_SLOPES)
-    return fft.irfft(fft.rfft(source) * np.interp(fft.rfftfreq(length, 1 / RATE), _HZ, colour), length)
+    return fft.irfft(fft.rfft(white) * np.interp(fft.rfftfreq(len(white), 1 / RATE), _HZ, colour), len(white))
 
 
 def degrade(samples: Floats, noise_db: float, rng: np.random.Generator) -> Floats:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import fft, signal
+from scipy import signal
 
 from tractd.dsp.frames import RATE
 from tractd.models.mixture import Floats
+from tractd.training.augmentation import coloured
 from tractd.training.held_sounds import pulses, stretched, wander
 
 
@@ -20,10 +21,7 @@ def _resonate(source: Floats, centres_hz: Floats, quality: float) -> Floats:
 
 def steady_noise(count: int, rng: np.random.Generator) -> Floats:
     """Fans, rain, traffic and hiss: from white to brown, with ripples, and sometimes swelling."""
-    hz = np.maximum(fft.rfftfreq(2 * RATE, 1 / RATE), 50)
-    ripple_db = np.interp(np.log(hz), np.linspace(np.log(50), np.log(hz[-1]), 10), rng.normal(0, rng.uniform(0, 5), 10))
-    shape = hz ** -max(rng.uniform(-0.2, 1.2), 0) * 10 ** (ripple_db / 20)
-    noise = np.resize(fft.irfft(fft.rfft(rng.standard_normal(2 * RATE)) * shape), count)
+    noise = np.resize(coloured(rng.standard_normal(2 * RATE), rng), count)
     if rng.random() < 0.4:
         noise *= np.exp(rng.uniform(0, 0.6) * wander(count, _log_uniform(0.5, 30, rng), rng))
     return noise

@@ -171,9 +171,7 @@ def recorded(rng: Generator, samples: NDArray) -> NDArray:
         response = augmentation.random_room(rng)
         samples = augmentation.reverberate(samples.astype(np.float32), response[np.abs(response).argmax() :])
     samples = _filtered(samples, lambda hz: _colouring(rng, hz) * _hollow(rng, hz))
-    noise = _filtered(
-        rng.standard_normal(len(samples), np.float32), lambda hz: _colouring(rng, hz) / (hz + 100) ** rng.random()
-    )
+    noise = augmentation.coloured(rng.standard_normal(len(samples), np.float32), rng)
     samples = augmentation.mix(samples / samples.std(), noise, rng.triangular(5, 45, 65))
     if rng.random() < 0.15:
         top_hz = rng.choice((3400, 3900, 3900, 5400, 7000))
