@@ -60,7 +60,7 @@ def judge(
     record = Record(settings, speaker)
     aim, learner = find_target(target, record.targets), Learner(settings, record.name)
     if not as_json:
-        print(f"Target: {printable(aim.label)}", file=sys.stderr)
+        terminal.say(f"Target: {printable(aim.label)}")
     with Failures() as failures:
         for source in recordings(files):
             try:

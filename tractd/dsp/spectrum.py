@@ -56,8 +56,8 @@ def _tables() -> tuple[NDArray, ...]:
     from python_speech_features import get_filterbanks, lifter
 
     filters = np.vstack([get_filterbanks(MEL_FILTERS, FFT_SIZE, RATE), timbre.FILTERBANK])
-    angles = np.outer(np.arange(MEL_FILTERS) + 0.5, np.arange(FRAME["mfcc"].shape[0])) * np.pi / MEL_FILTERS
-    mel_dct = lifter(np.sqrt(2 / MEL_FILTERS) * np.cos(angles))[:, 1:]
+    cepstra = FRAME["mfcc"].shape[0]
+    mel_dct = timbre.dct(MEL_FILTERS, cepstra - 1) * lifter(np.ones((1, cepstra)))[:, 1:]
     used = filters > 0
     first, widths = used.argmax(axis=1), used.sum(axis=1)  # unsigned, so that indexing needs no check of the sign
     return first.astype(np.uint64), widths.astype(np.uint64), filters[used], mel_dct.T.copy(), timbre.DCT.T.copy()

@@ -5,7 +5,7 @@ a held /s/, must make its own case.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,13 +26,21 @@ _GOING_ON_PROBABILITY = 0.5
 _HANGOVER_FRAMES = 4
 # A baby whimpers between its cries. So the recent share of voiced sound that was not speech counts against the next.
 _SUSPICION_GAIN, _SUSPICION_FADE, _SUSPICION_ODDS = 0.05, 0.002, 3.0
-# The network may take a child's held vowel, or a word on the telephone, for a cry. But a cry seldom keeps a level pitch
-# and clear formants for long. A frame that does scores for a vowel, by the better of two rows, and any other against.
-_VOWEL_FRAMES = np.array(
-    [  # lowest and highest pitch in Hz; its step from the last frame, and the spreads of F1 to F3, as shares; score
-        [75, 300, 0.04, 0.10, 0.07, 0.05, 4],
-        [170, 500, 0.02, 0.11, 0.09, 0.07, 1],
-    ]
+
+
+class _ClearFrame(NamedTuple):
+    """Limits within which a frame has a level pitch and clear formants, and what it then scores."""
+
+    pitch_hz: tuple[float, float]
+    pitch_step: float  # as a share, from the last frame
+    spreads: tuple[float, float, float]  # as shares of F1 to F3
+    score: float
+
+
+# The network may take a word on the telephone, or a child's held vowel, for a cry. But a cry is seldom clear for long.
+_CLEAR_FRAMES = (
+    _ClearFrame(pitch_hz=(75.0, 300.0), pitch_step=0.04, spreads=(0.10, 0.07, 0.05), score=4.0),
+    _ClearFrame(pitch_hz=(170.0, 500.0), pitch_step=0.02, spreads=(0.11, 0.09, 0.07), score=1.0),
 )
 _OTHER_SCORE, _VOWEL_SCORE, _MOST_SCORE = -3.0, 15.0, 45.0
 
@@ -90,12 +98,12 @@ def decide(frame: Any, state: Any) -> None:
 
 @inner
 def _is_vowel(frame: Any, state: Any) -> bool:
+    """Whether the frames' running score, with this one's, says that a vowel is going on."""
     score, step = _OTHER_SCORE, abs(frame.f0 - state.last_f0) / frame.f0
-    for n in range(len(_VOWEL_FRAMES)):
-        limits = _VOWEL_FRAMES[n]
-        clear = limits[0] < frame.f0 < limits[1] and step < limits[2]
-        for k in range(3):
-            clear &= frame.spreads[k] < limits[3 + k] * frame.formants[k]
-        score = max(score, limits[-1]) if clear else score
+    for limits in _CLEAR_FRAMES:
+        clear = limits.pitch_hz[0] < frame.f0 < limits.pitch_hz[1] and step < limits.pitch_step
+        for k, share in enumerate(limits.spreads):
+            clear &= frame.spreads[k] < share * frame.formants[k]
+        score = max(score, limits.score) if clear else score
     state.last_f0, state.vowel_score = frame.f0, min(max(state.vowel_score + score, 0.0), _MOST_SCORE)
     return frame.voiced and state.vowel_score >= _VOWEL_SCORE

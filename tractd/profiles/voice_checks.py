@@ -8,7 +8,7 @@ from tractd.dsp.frontend import frames_of
 from tractd.errors import TractdError
 from tractd.models.selection import Models
 from tractd.models.speakers import EnrolledEmbeddings, mixed_voices
-from tractd.models.speakers.diarisation import Sample
+from tractd.models.speakers.diarisation import Sample, merged
 from tractd.models.speakers.recognition import Recogniser
 from tractd.profiles import loading
 from tractd.profiles.audio_recording import AudioRecording
@@ -70,7 +70,7 @@ class VoiceCheck:
     def add(self, sound: AudioRecording) -> None:
         system, names = self._models.speakers, self._recogniser.people.names
         pieces, evidence = mixed_voices.sample_pieces(system, self._models.embedder, sound.frames, sound.samples)
-        self._recordings.append(mixed_voices.merged(system, pieces))
+        self._recordings.append(merged(system, pieces))
         self._within = min(self._within, mixed_voices.one_voice_nats(system, pieces))
         scores = self._recogniser.score([evidence])
         self._named.add(self._recogniser.judge(scores)[0].name(self._threshold))

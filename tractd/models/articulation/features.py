@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tractd.dsp.frames import FRAME, Frames
 from tractd.dsp.jit import inner, kernel
+from tractd.dsp.timbre import dct
 from tractd.models.articulation.context import LAGS, STATICS
 from tractd.models.mixture import Floats
 
@@ -26,7 +27,7 @@ VOWEL_DOUBT, VOWEL_DB = 0.3, 15.0  # frames past either of these teach nothing a
 # frame's energy times the band's share of the mel spectrum that c1 to c13 stand for (26 filters, lifter 22).
 ORAL_FILTERS = (4, 19)
 _ORDERS = np.arange(1, STATICS)
-_TO_LOG_MEL = np.cos(np.outer(np.arange(26) + 0.5, _ORDERS) * np.pi / 26) / np.sqrt(13)
+_TO_LOG_MEL = dct(26, len(_ORDERS))
 _TO_LOG_MEL /= 1 + 11 * np.sin(_ORDERS * np.pi / 22)
 
 STATE = np.dtype(

@@ -38,6 +38,10 @@ def sample_of(system: SpeakerSystem, evidence: Evidence) -> Sample:
     return Sample(system.voice(evidence.statistics), evidence.embedding)
 
 
+def merged(system: SpeakerSystem, parts: Sequence[Sample]) -> Sample:
+    return Sample(system.merge_voices([part.voice for part in parts]), np.sum([part.embedding for part in parts], 0))
+
+
 def same_voice(system: SpeakerSystem, one: Sample, others: Sequence[Sample]) -> Floats:
     """The log likelihood ratio that each of the others is the same voice, all being from one stream: (others,)."""
     gmm_scores = system.compare([one.voice], [other.voice for other in others])[0] + GMM_OFFSET_NATS
@@ -101,4 +105,5 @@ class Diariser:
         return dict(zip(self._voices, same_voice(self._system, sample, [*self._voices.values()]).tolist(), strict=True))
 
     def _merged(self, one: Sample, other: Sample) -> Sample:
-        return Sample(self._system.merge_voices([one.voice, other.voice]), faded(one.embedding + other.embedding))
+        voice, embedding = merged(self._system, [one, other])
+        return Sample(voice, faded(embedding))

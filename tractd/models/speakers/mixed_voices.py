@@ -9,7 +9,7 @@ import numpy as np
 from tractd.dsp.frames import HOP_SAMPLES, Frames
 from tractd.models.mixture import Floats
 from tractd.models.speakers import embeddings
-from tractd.models.speakers.diarisation import Sample, same_voice
+from tractd.models.speakers.diarisation import Sample, merged, same_voice
 from tractd.models.speakers.evidence import Evidence
 from tractd.models.speakers.hearing import pieces, steps_of
 from tractd.models.speakers.recent_samples import RecentSamples
@@ -32,10 +32,6 @@ def sample_pieces(
     embedded = [embedder.embed(part, held) if embedder else embeddings.nothing() for part in parts]
     voices = [Sample(system.voice(system.accumulate(part)), own) for part, own in zip(parts, embedded, strict=True)]
     return voices, Evidence(system.accumulate(np.concatenate(parts)), np.sum(embedded, axis=0))
-
-
-def merged(system: SpeakerSystem, parts: Sequence[Sample]) -> Sample:
-    return Sample(system.merge_voices([part.voice for part in parts]), np.sum([part.embedding for part in parts], 0))
 
 
 def one_voice_nats(system: SpeakerSystem, parts: Sequence[Sample]) -> float:
