@@ -1,7 +1,7 @@
 """The noises, rooms and bands in which the test voices are heard.
 
 Constants are fitted in the `development` ones. The `held_out` ones, with the living room and the last clip of each
-kind of noise, are for reporting only.
+kind of noise, are for reporting, though the thresholds were set after seeing them.
 """
 
 import numpy as np
