@@ -1,7 +1,7 @@
-"""The page's cost in Chromium during speech: `python -m benchmarks.page RECORDING [TRACTD...]`.
+"""The page's frame rate and cost in Chromium during speech: `python -m benchmarks.page RECORDING [TRACTD...]`.
 
 Each TRACTD is a `tractd` command to compare, by default this one. The recording should last a few minutes.
-All times are CPU times. For 60 frames a second, a frame must take under 16.7 ms of the main thread.
+Frames are counted live, so that figure needs an idle machine; the screen has 60 a second. The costs are CPU times.
 """
 
 import os
@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -17,22 +19,29 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 LAPTOP = {"width": 1366, "height": 657}
 WARMING_FRAMES, MEASURED_FRAMES = 60, 240  # of the screen
-REPLAY = Path(__file__).with_name("page_replay.js")
+COUNTED_SECONDS = 10
+REPLAY, COUNT = (Path(__file__).with_name(f"page_{name}.js") for name in ("replay", "count"))
 
 
-def record(page: Page, command: str, recording: str) -> float:
-    """Load the page, have it keep five seconds of messages, and give the share of a core that its server took."""
+@contextmanager
+def served(command: str, recording: str) -> Iterator[tuple[str, psutil.Process]]:
+    """The page's address and its server, on a daemon that hears the recording."""
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {"TRACTD_STATE_DIR": folder, "XDG_RUNTIME_DIR": folder}
         arguments = [command, "ui", "--no-browser", "--input", recording]
         with psutil.Popen(arguments, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
             try:
-                page.goto(server.stdout.readline().strip(), wait_until="networkidle")
-                began, used = time.monotonic(), sum(server.cpu_times()[:2])
-                page.evaluate("record", (WARMING_FRAMES + MEASURED_FRAMES) * 100 // 60)
-                return (sum(server.cpu_times()[:2]) - used) / (time.monotonic() - began)
+                yield server.stdout.readline().strip(), server
             finally:
                 server.terminate()
+
+
+def count(page: Page, server: psutil.Process) -> list[float]:
+    """Frames drawn a second, the percentage of them that show a consonant, and the server's percentage of a core."""
+    page.evaluate(COUNT.read_text(), 2)  # while the scripts are compiled
+    began, used = time.monotonic(), sum(server.cpu_times()[:2])
+    counted = page.evaluate(COUNT.read_text(), COUNTED_SECONDS)
+    return [*counted, 100 * (sum(server.cpu_times()[:2]) - used) / (time.monotonic() - began)]
 
 
 def replay(browser: Browser, page: Page) -> list[float]:
@@ -53,17 +62,20 @@ def replay(browser: Browser, page: Page) -> list[float]:
 
 
 def main(recording: str, *commands: str) -> None:
-    print(
-        "| Command | Main thread, ms a frame | All of Chromium, ms a frame | Server, % of a core |\n|---|---|---|---|"
-    )
+    print("| Command | Frames a second | With a consonant, % | Server, % | Main thread, ms | All of Chromium, ms |")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for command in commands or ["tractd"]:
+            with served(command, recording) as (address, server), browser.new_page(viewport=LAPTOP) as page:
+                page.goto(address, wait_until="networkidle")
+                figures = count(page, server)
             with browser.new_page(viewport=LAPTOP) as page:
                 page.add_init_script(path=REPLAY)
-                server = record(page, command, recording)
-                main_thread, whole = replay(browser, page)
-            print(f"| {command} | {main_thread:.1f} | {whole:.1f} | {100 * server:.1f} |", flush=True)
+                with served(command, recording) as (address, _):
+                    page.goto(address, wait_until="networkidle")
+                    page.evaluate("record", (WARMING_FRAMES + MEASURED_FRAMES) * 100 // 60)
+                figures += replay(browser, page)
+            print(f"| {command} |", *(f"{figure:.1f} |" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":
