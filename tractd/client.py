@@ -89,18 +89,29 @@ class Client:
         """Each message's JSON, not decoded, for passing on."""
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
-            if self._socket.poll(round(1000 * min(left, POLL_SECONDS))):
-                topic, body = self._socket.recv_multipart()
-                if self._heard_at is None:
-                    yield Attached(self.endpoint)
-                self._heard_at = time.monotonic()
-                if topic in self._topics:
-                    yield body
-            elif self._heard_at is not None and time.monotonic() - self._heard_at > SILENCE_SECONDS:
-                self._heard_at = None
-                yield Detached(self.endpoint)
-            elif self._heard_at is None:
-                self._look_again()
+            has_message = self._socket.poll(round(1000 * min(left, POLL_SECONDS)))
+            yield from self._receive() if has_message else self._check_silence()
+
+    def waiting(self) -> Iterator[bytes | Attached | Detached]:
+        """As `raw`, but only what has already come."""
+        while self._socket.get(zmq.EVENTS) == zmq.POLLIN:
+            yield from self._receive()
+        yield from self._check_silence()
+
+    def _receive(self) -> Iterator[bytes | Attached]:
+        topic, body = self._socket.recv_multipart()
+        if self._heard_at is None:
+            yield Attached(self.endpoint)
+        self._heard_at = time.monotonic()
+        if topic in self._topics:
+            yield body
+
+    def _check_silence(self) -> Iterator[Detached]:
+        if self._heard_at is None:
+            self._look_again()
+        elif time.monotonic() - self._heard_at > SILENCE_SECONDS:
+            self._heard_at = None
+            yield Detached(self.endpoint)
 
     def _find_endpoint(self) -> str:
         return DaemonSockets(self._local_settings).stream if self._local_settings else self.endpoint

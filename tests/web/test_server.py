@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import json
 import socket
+import subprocess
+import sys
 
 import aiohttp
 import psutil
@@ -154,17 +156,27 @@ def test_a_slow_browser_skips_to_the_present_and_holds_up_no_other(box):
         async with connect(http, address) as slow, connect(http, address) as quick:
             for live in (slow, quick):
                 await receive(live, "people")
-            while daemon.recv() != b"\1features":
-                pass
+                while daemon.recv() != b"\1features":
+                    pass
             publish(0)
             assert await frames(quick) == [0] == [message["frame"] for message in await receive(slow, "features")]
             for frame in range(1, last + 1):
                 publish(frame)
             while last not in await frames(quick):
                 pass
-            assert await frames(slow) == list(range(last + 1))[-relay.QUEUED_MESSAGES :]
+            caught = await frames(slow)
+            assert caught == list(range(caught[0], caught[0] + relay.QUEUED_MESSAGES))
+            assert caught[0] > 1
 
     with zmq.Context.instance().socket(zmq.XPUB) as daemon:
-        daemon.linger, daemon.sndhwm, daemon.rcvtimeo = 0, 0, 1000 * PATIENCE
+        daemon.linger, daemon.sndhwm, daemon.rcvtimeo, daemon.xpub_verbose = 0, 0, 1000 * PATIENCE, True
         daemon.bind(DaemonSockets(load_settings()).stream)
         serve(scenario)
+
+
+def test_the_server_loads_no_compiler_until_someone_practises_or_records(box):
+    code = (
+        "import sys; from tractd.config.settings import load_settings; from tractd.web import launch, server;"
+        "server.Site(load_settings()); print(*{'numba', 'scipy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -17,7 +17,7 @@ from tractd.errors import TractdError
 from tractd.web.handlers import PeopleHandlers, PeopleRequest
 from tractd.web.practice.handlers import PracticeHandlers
 from tractd.web.practice.requests import PracticeRequest
-from tractd.web.relay import QUEUED_MESSAGES
+from tractd.web.relay import QUEUED_MESSAGES, Relay
 
 SEND_SECONDS = 1 / 60
 PEOPLE_SECONDS = 1.0  # commands change the store too
@@ -34,14 +34,14 @@ class Envelope(msgspec.Struct):
 class Connection:
     """Requests about people are answered in turn, and so are those about practice. Neither waits for the other."""
 
-    def __init__(self, socket: web.WebSocketResponse, relayed: deque[bytes], settings: Settings) -> None:
-        self._socket, self._relayed = socket, relayed
+    def __init__(self, socket: web.WebSocketResponse, relay: Relay, settings: Settings) -> None:
+        self._socket, self._relay = socket, relay
         self._own: deque[bytes] = deque(maxlen=QUEUED_MESSAGES)  # apart, so that a flood of frames loses no verdict
         self._people = PeopleHandlers(settings)
         self._practice = PracticeHandlers(settings, self._post)
         self._people_turn, self._practice_turn = asyncio.Lock(), asyncio.Lock()
         self._stop_recording = threading.Event()
-        self._caught_up = asyncio.Event()
+        self._caught_up = True
         self._answering: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -54,7 +54,7 @@ class Connection:
                 if message.data:
                     await self._take(message.data)
                 else:
-                    self._caught_up.set()
+                    self._caught_up = True
         finally:
             self._stop_recording.set()
             for sender in senders:
@@ -111,10 +111,10 @@ class Connection:
         """The browser answers each array with an empty message. Waiting for it keeps a slow one in the present."""
         while True:
             await asyncio.sleep(SEND_SECONDS)
-            if self._relayed or self._own:
-                self._caught_up.clear()
-                await self._send(*_drained(self._relayed), *_drained(self._own))
-                await self._caught_up.wait()
+            self._relay.receive()
+            if self._caught_up and (messages := [*self._relay.take(), *_drained(self._own)]):
+                self._caught_up = False
+                await self._send(*messages)
 
     async def _watch_people(self) -> None:
         while True:

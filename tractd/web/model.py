@@ -1,11 +1,12 @@
 """What the page needs to know of the models and the targets, as values that encode to JSON."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tractd.dsp.phones import INDEX, TWO_PARTS, VISEME_OF
 from tractd.models.articulation import Reference, gestures, load_reference, tract
+from tractd.models.articulation.tract_reference import TractReference
 from tractd.web.pose import ROOF, WALL, Pose, pose
 from tractd.web.practice.messages import describe_targets
 
@@ -29,9 +30,9 @@ def phone_pose(phone: str) -> Pose:
 
 def _reference_scale(targets: list[dict[str, Any]]) -> float:
     """The bundled reference's formants over the targets', by the vowels that both have."""
-    landmarks = load_reference().landmarks()
-    shared = [target for target in targets if target["formants"] and target["ipa"] in landmarks]
-    ratios = [landmarks[target["ipa"]][1][:3] / target["formants"] for target in shared]
+    hertz = cast(TractReference, load_reference()).vowel_formants_hz
+    shared = [target for target in targets if target["formants"] and target["ipa"] in hertz]
+    ratios = [hertz[target["ipa"]] / target["formants"] for target in shared]
     return float(np.exp(np.log(ratios).mean()))
 
 

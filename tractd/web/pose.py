@@ -59,11 +59,14 @@ def _around(line: float, spread: float) -> Floats:
 WALL = _smoothed((tract.ORIGINS + tract.WALL[:, None] * tract.DIRECTIONS) * TO_DRAWING)
 _IN_MOUTH = slice(int(np.searchsorted(tract.LINES, 18)), None)
 ROOF = _smoothed(_smoothed(WALL[_IN_MOUTH]))[::-1]  # from the teeth to the soft palate
-_UNDER_ROOF = np.vstack([[[-48, -8.6], [-42.2, -9.6]], ROOF, [[40, 0]]]).T  # the teeth's edge, and the roof
+_UNDER_ROOF = tuple(np.vstack([[[-48, -8.6], [-42.2, -9.6]], ROOF, [[40, 0]]]).T.copy())  # from the teeth's edge
 _BLADE = np.clip((tract.LINES - 22) / 8, 0, 1)[:, None] ** 1.5  # how closely each line follows the tip
+_TIP_MOVES = np.array(list(TIP_MOVES_MM.values()))
+_BACK_PRESS = BACK_PRESS_MM * _around(20.6, 2.0)[:, None] * tract.DIRECTIONS * (1, -1)
 _PARAMS = {*tract.PARAMS, tract.VELUM}
+_THIRDS = np.linspace(0, 1, 4)
 _VELAR = int(np.searchsorted(tract.LINES, 21))
-_HOLLOW, _BACK = _around(25, 2.8), _around(20.6, 2.0)
+_HOLLOW = _around(25, 2.8)
 
 
 class Pose(Struct, rename="camel", gc=False):
@@ -109,7 +112,7 @@ def pose(params: Mapping[str, float], weights: Mapping[str, float]) -> Pose:
     """From the `params` and `visemes` of an `articulation` message of the bundled model."""
     visemes = _sharpened(weights)
     shape = np.array([params[name] for name in tract.PARAMS])
-    lips_gap, tip_gap, back_gap = (10 * tract.gap_cm(shape, gap) for gap in (tract.LIPS, tract.TIP, tract.BACK))
+    tip_gap, back_gap = (10 * float(tract.gap_cm(shape, gap)) for gap in (tract.TIP, tract.BACK))
     height, width, length = (10 * tract.lips(shape)).tolist()
     velum = _ramp(params[tract.VELUM], tract.VELUM_CLOSED + VELUM_SLACK, tract.VELUM_OPEN - VELUM_SLACK)
     speaking = 1 - visemes.get("sil", 0)
@@ -126,7 +129,7 @@ def pose(params: Mapping[str, float], weights: Mapping[str, float]) -> Pose:
 
     surface = _smoothed(tract.tongue(shape) * TO_DRAWING)
     _place_tip(surface, visemes, tip_raised, lateral)
-    surface += BACK_PRESS_MM * _ramp(back_gap, 3, 0.5) * (_BACK[:, None] * tract.DIRECTIONS) * (1, -1)
+    surface += _ramp(back_gap, 3, 0.5) * _BACK_PRESS
     touching = max(tip_contact, back_contact, tip_to_teeth)
     _keep_in_mouth(surface[_IN_MOUTH], jaw_drop, CLEARANCE_MM - (CLEARANCE_MM + PRESS_MM) * touching)
 
@@ -143,7 +146,7 @@ def pose(params: Mapping[str, float], weights: Mapping[str, float]) -> Pose:
         pout=_clip(1.5 * (length - RELAXED_LENGTH_MM - closed), -1.8, 7),
         lip_width=width,
         velum=velum,
-        lips_pressed=_ramp(lips_gap, 0.8, 0.1) * _ramp(visemes.get("PP", 0), 0.1, 0.5),
+        lips_pressed=_ramp(height, 0.8, 0.1) * _ramp(visemes.get("PP", 0), 0.1, 0.5),
         lip_to_teeth=_ramp(visemes.get("FF", 0), 0.15, 0.75),
         tip_to_teeth=tip_to_teeth,
         tip_raised=tip_raised,
@@ -164,7 +167,7 @@ def _sharpened(weights: Mapping[str, float]) -> dict[str, float]:
 
 def _place_tip(surface: Floats, visemes: Mapping[str, float], raised: float, lateral: float) -> None:
     """Move the tip and blade of the surface (lines, 2) to the visemes' places of articulation."""
-    move = raised * (TO_RIDGE_MM + sum(visemes.get(name, 0) * np.array(mm) for name, mm in TIP_MOVES_MM.items()))
+    move = raised * (TO_RIDGE_MM + [visemes.get(name, 0) for name in TIP_MOVES_MM] @ _TIP_MOVES)
     hollow = LATERAL_HOLLOW_MM * lateral + sum(mm * visemes.get(name, 0) for name, mm in HOLLOWS_MM.items())
     surface += _BLADE * move
     surface[:, 1] += hollow * _HOLLOW
@@ -185,13 +188,14 @@ def _tip(surface: Floats, radius_mm: float) -> Floats:
     """Three points (3, 2) of a circle that the surface runs into."""
     ahead = surface[-1] - surface[-3]
     start = np.pi + np.arctan2(-ahead[0], ahead[1])
-    angles = start + (0.42 * np.pi - start) * np.array([0, 1, 2, 3]) / 3
+    angles = start + (0.42 * np.pi - start) * _THIRDS
     spokes = radius_mm * np.array([np.cos(angles), np.sin(angles)]).T
     return surface[-1] + spokes[1:] - spokes[0]
 
 
 def _glottis(shape: Floats) -> Floats:
-    limited = np.append(shape[:-1], _clip(shape[-1], -LARYNX_LIMIT, LARYNX_LIMIT))
+    limited = shape.copy()
+    limited[-1] = _clip(shape[-1], -LARYNX_LIMIT, LARYNX_LIMIT)
     return (tract.LARYNX_MEAN + limited @ tract.LARYNX_BASIS).reshape(2, 2) * TO_DRAWING
 
 

@@ -1,9 +1,7 @@
-"""The daemon's messages, copied to every browser, with a pose added to each articulation."""
+"""The daemon's messages on their way to one browser, with poses added to the articulation."""
 
-import threading
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import islice
 
 import msgspec
 
@@ -12,44 +10,27 @@ from tractd.config.settings import Settings
 from tractd.web.pose import add_pose
 
 QUEUED_MESSAGES = 500  # over two seconds; a browser that falls further behind loses the oldest
-POLL_SECONDS = 0.1  # how soon the thread notices `close`
 
 
 class Relay:
-    """One subscription, read by a thread until `close`. Nothing that a browser does can hold it up."""
+    """A subscription that is read once for each of the screen's frames, since waking costs more than a message."""
 
     def __init__(self, settings: Settings) -> None:
-        self._queues: tuple[deque[bytes], ...] = ()  # replaced, never changed, so the thread needs no lock
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._copy, args=(Client(settings=settings),), daemon=True)
-        self._thread.start()
+        self._client = Client(settings=settings)
+        self._queue: deque[bytes] = deque(maxlen=QUEUED_MESSAGES)
 
-    @contextmanager
-    def queue(self) -> Iterator[deque[bytes]]:
-        """The newest messages, from now until the block is left."""
-        own: deque[bytes] = deque(maxlen=QUEUED_MESSAGES)
-        self._queues += (own,)
-        try:
-            yield own
-        finally:
-            self._queues = tuple(queue for queue in self._queues if queue is not own)
+    def receive(self) -> None:
+        """Queue what has come, without waiting."""
+        self._queue += (item for item in islice(self._client.waiting(), QUEUED_MESSAGES) if isinstance(item, bytes))
+
+    def take(self) -> list[bytes]:
+        """Empty the queue. A screen cannot show every frame, so the newest gets a pose, and every second before it."""
+        messages = [msgspec.json.decode(encoded) for encoded in self._queue]
+        self._queue.clear()
+        drawn = [message for message in messages if message.get("measures")]  # a user's own reference has no geometry
+        for articulation in drawn[::-2]:
+            add_pose(articulation)
+        return list(map(msgspec.json.encode, messages))
 
     def close(self) -> None:
-        self._closing.set()
-        self._thread.join()
-
-    def _copy(self, client: Client) -> None:
-        with client:
-            while not self._closing.is_set():
-                for item in client.raw(POLL_SECONDS):
-                    if isinstance(item, bytes) and self._queues:
-                        message = _with_pose(item)
-                        for queue in self._queues:
-                            queue.append(message)
-
-
-def _with_pose(encoded: bytes) -> bytes:
-    message = msgspec.json.decode(encoded)
-    if message["topic"] != "articulation" or not message["measures"]:  # a user's own reference has no geometry
-        return encoded
-    return msgspec.json.encode(add_pose(message))
+        self._client.close()

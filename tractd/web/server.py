@@ -28,9 +28,9 @@ CLOSING_SECONDS = 0.5  # a browser that is asleep never answers
 @asynccontextmanager
 async def serving(settings: Settings, port: int = 0) -> AsyncIterator[str]:
     """Serve the page within this block, and give its address. Port 0 is any free one."""
-    with _listen(port) as listener, closing(Relay(settings)) as relay:
+    with _listen(port) as listener:
         access = AccessControl(listener.getsockname()[1])
-        app = Site(settings, relay).application(access)
+        app = Site(settings).application(access)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
         await runner.setup()
         try:
@@ -49,8 +49,8 @@ def _listen(port: int) -> socket.socket:
 
 
 class Site:
-    def __init__(self, settings: Settings, relay: Relay) -> None:
-        self._settings, self._relay = settings, relay
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._models = msgspec.json.encode(describe_models(Models(settings).reference))
         self._sockets: set[web.WebSocketResponse] = set()
 
@@ -79,8 +79,8 @@ class Site:
         self._sockets.add(live)
         try:
             await live.prepare(request)
-            with self._relay.queue() as queue:
-                await Connection(live, queue, self._settings).run()
+            with closing(Relay(self._settings)) as relay:
+                await Connection(live, relay, self._settings).run()
         finally:
             self._sockets.remove(live)
         return live

@@ -65,7 +65,7 @@ class TractReference(Reference):
         super().__init__(arrays, fingerprint)
         if (self.channels, self.gmr.inputs) != (tract.PARAMS, 3):
             raise ValueError("it is not a model of this vocal tract")
-        self._formants_hz = dict(zip(map(str, arrays["vowels"]), arrays["vowel_formants"], strict=True))
+        self.vowel_formants_hz = dict(zip(map(str, arrays["vowels"]), arrays["vowel_formants"], strict=True))
         self.warps = Warps(self.gmr.marginal, _shifts(SCALE_SD, FORMANT_SD))
 
     @property
@@ -77,7 +77,7 @@ class TractReference(Reference):
 
     def landmarks(self) -> dict[str, tuple[Floats, Floats]]:
         """A landmark is the shape that its vowel's sound is mapped to, so a person who says it right meets it."""
-        return {ipa: (self.gmr(np.log(hertz)[None])[0], hertz) for ipa, hertz in self._formants_hz.items()}
+        return {ipa: (self.gmr(np.log(hertz)[None])[0], hertz) for ipa, hertz in self.vowel_formants_hz.items()}
 
     def voice_rows(self, cells: Floats) -> Floats:
         return cells[:, LOG_FORMANTS][:, :3]
@@ -101,7 +101,7 @@ class TractReference(Reference):
         distances = np.linalg.norm(z - middle, axis=1)
         if np.median(distances) > UNSTEADY:
             raise TractdError(f"the sound for {vowel.text} was not steady; hold the vowel alone, without a word")
-        hertz = self._formants_hz[vowel.ipa]
+        hertz = self.vowel_formants_hz[vowel.ipa]
         warp = self.fit_warp(VowelSpace.of(frames[tracked.vowel_places]))
         if np.linalg.norm((warp(middle) - np.log(hertz))[:2]) > UNLIKE:
             raise TractdError(f"that did not sound like {vowel.text}; try again, or skip this vowel")

@@ -1,7 +1,7 @@
 // What the voice has just done. A moment is an `articulation` message, with its pose and its frame's features.
 
 const STALE_MS = 500; // with no frame for this long, the input has gone
-const KEPT_MOMENTS = 400;
+const KEPT_MOMENTS = 240; // about four seconds, since the server gives a pose to some 60 frames a second
 const WAITING_FRAMES = 50; // features come before their articulation, by no more than this
 const STEADYING_FRAMES = 5; // a median over these drops a formant's single slips
 const SAME_SOUND_FRAMES = 5; // a gap of up to this does not end a sound
