@@ -54,6 +54,7 @@ def hub(box, monkeypatch):
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(downloads, "EMBEDDER", PINNED)
+        monkeypatch.setattr("time.sleep", lambda _: None)  # between the library's retries
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -104,10 +105,12 @@ def test_a_broken_connection_is_resumed(hub):
         (CONTENT[::-1], None, "SHA-256 differs"),
         (CONTENT[:-1], None, "SHA-256 differs"),
         (2 * CONTENT, None, "larger than the model"),
-        (CONTENT, 403, "cannot download .*403"),
-        (CONTENT, 404, "cannot download .*404"),
+        (CONTENT, 401, "does not have it .HTTP 401"),
+        (CONTENT, 403, f"refused .HTTP 403.; .*proxy or firewall, or fetch https://.*/{PINNED.name} elsewhere"),
+        (CONTENT, 404, "does not have it .HTTP 404"),
+        (CONTENT, 503, "busy or down .HTTP 503.; try again later"),
     ],
-    ids=["other bytes", "cut", "longer", "forbidden", "not found"],
+    ids=["other bytes", "cut", "longer", "no repository", "forbidden", "no file", "down"],
 )
 def test_a_failure_is_one_line_and_leaves_nothing(hub, content, refusal, words):
     hub.content, hub.refusal = content, refusal
@@ -115,6 +118,13 @@ def test_a_failure_is_one_line_and_leaves_nothing(hub, content, refusal, words):
         downloads.download(PINNED, downloaded_embedder(), lambda _: None)
     assert "\n" not in str(caught.value)
     assert list(downloaded_embedder().parent.iterdir()) == []
+
+
+def test_no_connection_is_one_line_too(hub):
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(TractdError, match="Connection refused; check the connection"):
+        downloads.download(PINNED, downloaded_embedder(), lambda _: None)
 
 
 def test_the_setting_beats_the_download(hub, box):

@@ -26,6 +26,10 @@ class PinnedFile(NamedTuple):
     def megabytes(self) -> int:
         return round(self.size_bytes / 1e6)
 
+    @property
+    def url(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.name}"
+
     def is_at(self, path: Path) -> bool:
         """Whether that file has exactly these bytes."""
         if not path.is_file():
@@ -69,22 +73,33 @@ def download(pinned: PinnedFile, path: Path, progress: Callable[[float], None]) 
                 cache_dir=folder,
                 token=False,  # the file is public, so the user's account stays out of it
                 etag_timeout=ANSWER_SECONDS,
-                tqdm_class=partial(_Meter, pinned.size_bytes, progress),  # type: ignore[call-overload]
+                tqdm_class=partial(_ProgressBar, pinned.size_bytes, progress),  # type: ignore[call-overload]
             )
         except TractdError:
             raise
         except Exception as error:  # its HTTP client's errors share no base class with its own
-            cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-            raise TractdError(
-                f"cannot download {pinned.name} ({cause}); check the connection and try again, or fetch it from "
-                f"huggingface.co/{pinned.repository} and save it as {path}"
-            ) from error
+            by_hand = f"fetch {pinned.url} elsewhere and save it as {path}"
+            raise TractdError(f"cannot download the model: {_cause_and_remedy(error)}, or {by_hand}") from error
         if not pinned.is_at(Path(fetched)):
             raise TractdError(f"what arrived is not {pinned.name}: its SHA-256 differs; check any proxy, and try again")
         Path(fetched).resolve().replace(path)
 
 
-class _Meter:
+def _cause_and_remedy(error: BaseException) -> str:
+    """The library's own words are about accounts and its cache, neither of which is used here."""
+    error = error.__cause__ or error
+    if (response := getattr(error, "response", None)) is None:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        return f"{cause}; check the connection and try again"
+    status = response.status_code
+    if status in (401, 404, 410):  # the hub answers 401 for a repository that is gone
+        return f"the server does not have it (HTTP {status}); upgrade tractd"
+    if status in (408, 429) or status >= 500:
+        return f"the server is busy or down (HTTP {status}); try again later"
+    return f"the request was refused (HTTP {status}); the file is public, so check any proxy or firewall"
+
+
+class _ProgressBar:
     """As much of a tqdm bar as the library uses."""
 
     def __init__(self, size_bytes: int, progress: Callable[[float], None], **_: Any) -> None:
