@@ -9,12 +9,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tractd
 from tractd.dsp.compiled import imported_files, will_compile
 from tractd.dsp.conditioner import Conditioner
-from tractd.dsp.frontend import FrontEnd
+from tractd.dsp.frontend import frames_of
+from tractd.dsp.jit import kernel
 
 TINY = """
 from tractd.dsp.jit import inner, kernel, table
@@ -32,7 +34,7 @@ def same(value):
 def hop():
     return same(samples())
 """
-RUN_TINY = "from tractd.dsp.tiny import hop; print(hop(), len(hop.stats.cache_hits))"
+RUN_TINY = "import sys; from tractd.dsp.tiny import hop; print(hop(), int('numba' not in sys.modules))"
 
 
 def python(code, folder, **variables):
@@ -54,7 +56,7 @@ def installation(tmp_path):
 
 
 def test_a_warm_start_is_foreseen_and_loads_no_compiler():
-    Conditioner(44100, 2), FrontEnd()
+    frames_of(Conditioner(44100, 2).push(np.ones((44100, 2))))
     assert not will_compile()
     code = """
 import sys, numpy
@@ -62,7 +64,7 @@ from tractd.dsp import audiofile, compiled, frames
 print(compiled.will_compile(), "numba" in sys.modules)
 from tractd.dsp import conditioner, frontend
 print(len(frontend.frames_of(conditioner.Conditioner(44100, 2).push(numpy.ones((44100, 2))))))
-print(any(name in sys.modules for name in ("scipy.linalg", "scipy.signal", "scipy.fft", "python_speech_features")))
+print(any(name in sys.modules for name in ("numba", "scipy", "python_speech_features")))
 """
     assert python(code, Path(tractd.__file__).parents[1]) == ["False", "False", "99", "False"]
 
@@ -70,8 +72,8 @@ print(any(name in sys.modules for name in ("scipy.linalg", "scipy.signal", "scip
 def test_a_read_only_installation_keeps_its_code_in_the_users_cache_and_survives_damage(installation):
     home = {"HOME": str(installation / "home"), "XDG_CACHE_HOME": ""}
     assert python(RUN_TINY, installation, **home) == ["160", "0"]
-    (index,) = installation.glob("home/**/*.nbi")
-    index.write_bytes(b"damaged")
+    (code,) = installation.glob("home/**/*.o.z")
+    code.write_bytes(code.read_bytes()[:-9] + b"some harm")
     assert python(RUN_TINY, installation, **home) == ["160", "0"]
     assert python(RUN_TINY, installation, **home) == ["160", "1"]
 
@@ -104,10 +106,58 @@ def test_the_switch_that_disables_numba_is_left_to_the_users_own_functions(insta
     assert python(code, installation, NUMBA_CACHE_DIR=str(installation), NUMBA_DISABLE_JIT="1") == ["160", "0", "1"]
 
 
+def test_a_program_can_use_numba_before_and_after_our_kernels_are_compiled(installation):
+    own = "print(numba.njit(lambda x: max(x.sum(), len(str(x.size))))(numpy.ones(3)))"
+    code = f"import numba, numpy; {own}; {RUN_TINY}; {own}"
+    assert python(code, installation, NUMBA_CACHE_DIR=str(installation)) == ["3.0", "160", "0", "3.0"]
+
+
+@kernel
+def weighted_sum(values, weight):
+    total = 0.0
+    for value in values.flat:
+        total += weight * value
+    return values.size, total
+
+
+def test_a_kernel_never_takes_one_type_of_argument_for_another():
+    values = np.arange(12.0)
+    read_only = np.frombuffer(values.tobytes())
+    for _ in range(2):
+        for array in (values, values[::2], values.reshape(3, 4), values.astype(np.int64), read_only):
+            assert weighted_sum(array, 2) == (array.size, 2 * array.sum())
+        assert weighted_sum(values, 0.5) == weighted_sum(values, np.float64(0.5)) == (12, 33)
+    with pytest.raises(TypeError, match="arrays and numbers"):
+        weighted_sum([1.0], 2)
+    with pytest.raises(OverflowError):
+        weighted_sum(values, 2**70)
+
+
+def test_a_kernel_keeps_no_reference_to_its_arguments():
+    values = np.arange(12.0)
+    weighted_sum(values, 2)
+    before = sys.getrefcount(values), sys.getrefcount(values.dtype)
+    for _ in range(100):
+        weighted_sum(values, 2)
+    assert (sys.getrefcount(values), sys.getrefcount(values.dtype)) == before
+
+
+@kernel
+def refuse(number):
+    if number:
+        raise ValueError
+
+
+def test_an_exception_in_a_kernel_is_raised():
+    assert refuse(0) is None
+    with pytest.raises(RuntimeError, match="refuse"):
+        refuse(1)
+
+
 def test_a_full_disk_costs_only_the_compilation(installation):
     code = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); {RUN_TINY}"
     assert python(code, installation, NUMBA_CACHE_DIR=str(installation)) == ["160", "0"]
-    assert not any(installation.glob("**/*.nbc"))
+    assert python(RUN_TINY, installation, NUMBA_CACHE_DIR=str(installation)) == ["160", "0"]
 
 
 def test_it_runs_with_nowhere_to_write(installation):

@@ -14,8 +14,8 @@ from tractd.models.articulation.synthesis import synthesise
 
 
 @kernel
-def multiply(rows, count, packed, shape, sums):
-    integer_product.multiply(rows, count, packed, shape, sums)
+def multiply(rows, count, packed, inputs, outputs, sums):
+    integer_product.multiply(rows, count, packed, (inputs, outputs), sums)
 
 
 @pytest.mark.parametrize(("count", "inputs", "outputs"), [(1, 2, 16), (7, 96, 48), (8, 256, 32)])
@@ -24,7 +24,7 @@ def test_the_integer_product_is_exact_even_at_the_limits(count, inputs, outputs)
     rows, matrix = rng.integers(-32767, 32768, (8, 300), np.int16), rng.integers(-127, 128, (inputs, outputs), np.int8)
     rows[0], matrix[:, 0] = -32767, 127
     sums = np.zeros((8, 64), np.int32)
-    multiply(rows, count, integer_product.pack(matrix), matrix.shape, sums)
+    multiply(rows, count, integer_product.pack(matrix), *matrix.shape, sums)
     assert np.array_equal(sums[:count, :outputs], rows[:count, :inputs].astype(np.int64) @ matrix)
     assert not sums[:, outputs:].any()
 

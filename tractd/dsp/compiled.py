@@ -1,5 +1,6 @@
 """Where machine code is kept between runs. Importing this does not load numba."""
 
+import contextlib
 import functools
 import importlib.util
 import os
@@ -20,15 +21,35 @@ _IMPORT = re.compile(r"(?m)^ *(?:from tractd([\w.]*) import (\([^)]*|.*)|import 
 def will_compile() -> bool:
     """Whether the next front end will take some seconds to start, because no machine code is stored for it."""
     folder = cache_folder(FRONT_END)
-    return folder is None or not any(folder.glob("*/frontend.*.nbc"))
+    return folder is None or not any(folder.glob("frontend.*.o.z"))
+
+
+def code_path(module: Path, kernel: str, variant: str) -> Path | None:
+    """Where a kernel's machine code goes, if anywhere. `variant` says for what processor and types it is."""
+    folder = cache_folder(module)
+    return folder and folder / f"{module.stem}.{kernel}.{zlib.crc32(variant.encode()):08x}.o.z"
+
+
+def read(path: Path | None) -> bytes | None:
+    """None if it is missing or damaged. It is stored compressed, which gives it a checksum."""
+    with contextlib.suppress(OSError, zlib.error):
+        return zlib.decompress(path.read_bytes()) if path else None
+    return None
+
+
+def write(path: Path | None, code: bytes) -> None:
+    """A full disk, or a reader that comes too early, costs only another compilation."""
+    if path:
+        with contextlib.suppress(OSError):
+            path.write_bytes(zlib.compress(code))
 
 
 @functools.cache
 def cache_folder(module: Path) -> Path | None:
     """The first writable place for the machine code of a module's kernels, or None.
 
-    numba notices changes only to a function's own file, not to those of its callees and constants.
-    So the folder is named after the source of the module and of all that it imports from this package.
+    It is named after the source of the module and of all that it imports from this package, where its callees and
+    constants are.
     """
     numba = importlib.util.find_spec("numba")
     installation = (PACKAGE, sys.version, numba and numba.origin and Path(numba.origin).stat().st_mtime)

@@ -8,13 +8,9 @@ written in LLVM's portable vectors.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tractd.dsp.jit import inner
+from tractd.dsp.jit import inner, intrinsic
 
 TILE_ROWS, TILE_COLUMNS = 4, 16  # a tile's sums stay in the processor's registers
 
@@ -34,16 +30,18 @@ def multiply(rows: NDArray, count: int, packed: NDArray, shape: tuple[int, int],
     inputs, outputs = shape
     for column in range(0, outputs, TILE_COLUMNS):
         for row in range(0, count, TILE_ROWS):
-            _tile(rows[row:], packed[column * inputs :], inputs // 2, sums[row:], column)  # type: ignore[call-arg]
-
-
-def _lanes(numbers: Any) -> Any:
-    return ir.Constant(ir.VectorType(ir.IntType(32), len(numbers)), list(numbers))
+            _tile(rows[row:], packed[column * inputs :], inputs // 2, sums[row:], column)
 
 
 @intrinsic
 def _tile(_: Any, rows: Any, packed: Any, pairs: Any, sums: Any, column: Any) -> Any:
     """One tile of `multiply`, over that many pairs of inputs."""
+    from llvmlite import ir
+    from numba.core import cgutils, types
+
+    def lanes(numbers: Any) -> Any:
+        return ir.Constant(ir.VectorType(ir.IntType(32), len(numbers)), list(numbers))
+
     width = 2 * TILE_COLUMNS
     products_type, sums_type = ir.VectorType(ir.IntType(32), width), ir.VectorType(ir.IntType(32), TILE_COLUMNS)
 
@@ -64,9 +62,9 @@ def _tile(_: Any, rows: Any, packed: Any, pairs: Any, sums: Any, column: Any) ->
             weights = builder.sext(load(1, 8, width, builder.mul(loop.index, index(width))), products_type)
             for row, total in enumerate(totals):
                 pair = load(0, 16, 2, index(row), builder.mul(loop.index, index(2)))
-                repeated = builder.shuffle_vector(pair, pair, _lanes([0, 1] * TILE_COLUMNS))
+                repeated = builder.shuffle_vector(pair, pair, lanes([0, 1] * TILE_COLUMNS))
                 products = builder.mul(weights, builder.sext(repeated, products_type))
-                even, odd = (builder.shuffle_vector(products, products, _lanes(range(n, width, 2))) for n in (0, 1))
+                even, odd = (builder.shuffle_vector(products, products, lanes(range(n, width, 2))) for n in (0, 1))
                 builder.store(builder.add(builder.load(total), builder.add(even, odd)), total)
         for row, total in enumerate(totals):
             builder.store(builder.load(total), address(3, sums_type, index(row), arguments[4]), align=1)

@@ -1,84 +1,134 @@
-"""How the inner loops are compiled: numba, set up for a quick start.
+"""Marks the inner loops that numba compiles. Their machine code is stored, and then runs without importing numba.
 
-numba has no public way to load stored code without its compiler, or to survive a damaged cache. So `_Cache` uses
-private hooks, `pyproject.toml` bounds numba's version, and `tests/dsp/test_compiled.py` tests each before it is raised.
+That import would add 0.2 s and 20 MB to every process. `compiler.py` makes the code, and `compiled.py` stores it.
 """
 
-import contextlib
+import ctypes
+import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import numba
-from numba.core.caching import FunctionCache
-from numba.extending import overload, register_jitable
+import numpy as np
 
-from tractd.dsp.compiled import cache_folder
+from tractd.dsp import compiled
 
-_CONFIG: Any = numba.config
-_OPTIONS: Any = {
-    "fastmath": {"reassoc", "contract", "nsz"},  # sums may be vectorised; division, NaN and infinity stay exact
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "_nrt": False,  # no allocation, so no reference counting
-}
+type Function = Callable[..., Any]
+
+ENTRY = "entry"  # the one symbol that a kernel's machine code exports
+C_ORDER, ALIGNED, WRITEABLE = 0x1, 0x100, 0x400  # of an array's flags
+ARRAY_FLAGS = C_ORDER | ALIGNED | WRITEABLE
+_METH_FASTCALL = 0x80
+
+marked: list[tuple[Literal["inner", "table", "intrinsic"], Function]] = []  # until the compiler takes them
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile, on first use, a function that Python calls. It may not allocate arrays.
+class ArgumentType(NamedTuple):
+    """What a kernel's machine code depends on, of one argument. A number has no dimensions."""
 
-    NUMBA_DISABLE_JIT is ignored, since plain Python cannot keep up with speech. To debug one, call its `py_func`.
+    dtype: np.dtype
+    dimensions: int = 0
+    flags: int = 0
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, at its first call with each combination of types.
+
+    It takes arrays and numbers, by position, and returns None, a number or a tuple of numbers. It may not allocate
+    arrays. To debug one, call its `__wrapped__`.
     """
-    with _configured(DISABLE_JIT=False):
-        dispatcher: Any = numba.njit(function, **_OPTIONS)
-    # Level 3 takes a third longer to compile, and runs no faster.
-    dispatcher.compile = _configured(DISABLE_JIT=False, OPT=type(_CONFIG.OPT)(2))(dispatcher.compile)
-    if folder := cache_folder(Path(inspect.getfile(function))):
-        with _configured(CACHE_DIR=str(folder)):
-            dispatcher._cache = _Cache(function)
-    return dispatcher
+    entries: list[Function] = []
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        for entry in entries:
+            if (result := entry(*arguments)) is not NotImplemented:
+                return result
+        entries.append(entry := _entry(function, arguments))
+        return entry(*arguments)
+
+    return call
 
 
-def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+def inner(function: Function) -> Function:
     """Compile a function into the kernels that call it. Called from Python, it runs as plain Python."""
-    return register_jitable(**_OPTIONS)(function)
+    marked.append(("inner", function))
+    return function
 
 
 def table(function: Callable[[], Any]) -> Callable[[], Any]:
     """Run a function while compiling and keep its result as a constant, so that later starts skip its imports."""
-
-    def constant():  # type: ignore[no-untyped-def]  # numba wants the same signature as the lambda's
-        value = function()
-        return lambda: value
-
-    overload(function, jit_options=_OPTIONS, inline="always")(constant)
+    marked.append(("table", function))
     return function
 
 
-class _Cache(FunctionCache):
-    """numba's cache, except that a damaged file or a full disk only costs a compilation."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # The base class first imports the whole compiler and scipy.linalg: 0.3 s and 40 MB that kernels never use.
-        try:
-            return self._load_overload(sig, target_context)
-        except Exception:
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
-            super().save_overload(sig, data)
+def intrinsic(function: Function) -> Function:
+    """As `numba.extending.intrinsic`. The function imports what it needs of numba and llvmlite itself."""
+    marked.append(("intrinsic", function))
+    return function
 
 
-@contextlib.contextmanager
-def _configured(**settings: Any) -> Iterator[None]:
-    """Change numba's settings for our functions, and not for those of a program that imports us."""
-    usual = {name: getattr(_CONFIG, name) for name in settings}
-    vars(_CONFIG).update(settings)
+def _entry(function: Function, arguments: tuple[Any, ...]) -> Function:
+    """A built-in function that runs the kernel, or returns NotImplemented for arguments of other types than these."""
+    from llvmlite import binding as llvm
+
+    types = [_type_of(argument) for argument in arguments]
+    path = compiled.code_path(Path(inspect.getfile(function)), function.__name__, repr((_processor(), types)))
+    if not (code := compiled.read(path)):
+        from tractd.dsp.compiler import compile_kernel
+
+        compiled.write(path, code := compile_kernel(function, types, _machine()))
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    definition = _MethodDefinition(function.__name__.encode(), engine.get_function_address(ENTRY), _METH_FASTCALL)
+    expected = [each for argument, kind in zip(arguments, types, strict=True) for each in (type(argument), kind.dtype)]
+    _loaded.append((engine, definition))
+    return _new_built_in(definition, tuple(expected), None)
+
+
+def _type_of(argument: Any) -> ArgumentType:
+    if isinstance(argument, np.ndarray) and argument.ndim:
+        return ArgumentType(argument.dtype, argument.ndim, argument.flags.num & ARRAY_FLAGS)
+    if isinstance(argument, int | float | np.number | np.bool_):
+        return ArgumentType(np.dtype(type(argument)))
+    raise TypeError(f"a kernel takes arrays and numbers, not {argument!r}")
+
+
+@functools.cache
+def _processor() -> tuple[str, str]:
+    """Its model and its instruction sets."""
+    from llvmlite import binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
     try:
-        yield
-    finally:
-        vars(_CONFIG).update(usual)
+        return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # some systems give only the model, which implies the rest
+        return llvm.get_host_cpu_name(), ""
+
+
+def _machine() -> Any:
+    """A new one each time, since an engine takes it for its own."""
+    from llvmlite import binding as llvm
+
+    model, features = _processor()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(model, features, opt=3, jit=True)
+
+
+class _MethodDefinition(ctypes.Structure):
+    """Python's `PyMethodDef`."""
+
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("address", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("documentation", ctypes.c_char_p),
+    )
+
+
+_loaded: list[tuple[Any, _MethodDefinition]] = []  # the built-in functions point into these
+_new_built_in = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.POINTER(_MethodDefinition), ctypes.py_object, ctypes.c_void_p
+)(("PyCFunction_NewEx", ctypes.pythonapi))
