@@ -56,6 +56,19 @@ def resolve_name(text: str, known: Collection[str]) -> str:
     return matches[0] if matches else name
 
 
+def enrolled_name(text: str, known: Collection[str]) -> str:
+    """The known name that the text stands for."""
+    if (name := resolve_name(text, known)) not in known:
+        raise TractdError(f"nobody called {text!r} is enrolled; `tractd speakers` lists who is")
+    return name
+
+
+def name_to_enrol(text: str, known: Collection[str]) -> str:
+    """The known name that the text stands for, or else the text if a new person may have it."""
+    name = resolve_name(text, known)
+    return name if name in known else new_name(name)
+
+
 @lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", _INVISIBLE.sub("", name)).casefold())

@@ -15,7 +15,7 @@ from tractd.errors import TractdError
 if TYPE_CHECKING:
     from tractd.config.settings import Settings
     from tractd.profiles.audio_recording import AudioRecording
-    from tractd.profiles.enrolment import Enrolled, Enroller
+    from tractd.profiles.enrolment import Enroller
     from tractd.profiles.store_requests import Recording
 
 OptionalName = Annotated[str | None, typer.Argument(metavar="NAME", show_default=False)]
@@ -59,18 +59,26 @@ def enroll(
     if folder:
         _enrol_folders(enroller, folder, force, as_json)
     elif files:
-        _report(_enrol(enroller, name, _read_all(enroller, _expanded(files)), force), as_json)
+        enrol_and_report(enroller, name, _read_all(enroller, _expanded(files)), force, as_json)
     else:
-        _report(_enrol(enroller, name, [_record_enrolment(settings)], force), as_json)
+        enrol_and_report(enroller, name, [_record_enrolment(settings)], force, as_json)
 
 
-def _enrol(enroller: Enroller, name: str, sounds: Iterable[AudioRecording], force: bool) -> Enrolled:
+def enrol_and_report(
+    enroller: Enroller, name: str, sounds: Iterable[AudioRecording], force: bool, as_json: bool = False
+) -> None:
     from tractd.profiles.enrolment import VoiceMismatchError
 
     try:
-        return enroller.enrol(name, sounds, force)
+        enrolled = enroller.enrol(name, sounds, force)
     except VoiceMismatchError as error:
         raise TractdError(f"{error}, or give --force to store it all the same") from error
+    if as_json:
+        terminal.print_json(enrolled._asdict())
+        return
+    print(f"Enrolled {enrolled.name} from {enrolled.speech_seconds:.1f} s of speech.", flush=True)
+    for advice in enrolled.advice:
+        terminal.complain(f"{enrolled.name}: {advice}")
 
 
 def _read_all(enroller: Enroller, paths: list[Path], failures: Failures | None = None) -> Iterator[AudioRecording]:
@@ -97,7 +105,7 @@ def _enrol_folders(enroller: Enroller, folder: Path, force: bool, as_json: bool)
     with Failures() as failures:
         for name, files in people.items():
             try:
-                _report(_enrol(enroller, name, _read_all(enroller, files, failures), force), as_json)
+                enrol_and_report(enroller, name, _read_all(enroller, files, failures), force, as_json)
             except TractdError as error:
                 failures.add(error if repr(name) in str(error) else f"{name}: {error}")
 
@@ -116,15 +124,6 @@ def _record_enrolment(settings: Settings) -> AudioRecording:
             terminal.say(f"{shown} of {ENROLMENT_SPEECH_SECONDS:g} s of speech")
 
     return record_enrolment(settings, watch)
-
-
-def _report(enrolled: Enrolled, as_json: bool) -> None:
-    if as_json:
-        terminal.print_json(enrolled._asdict())
-        return
-    print(f"Enrolled {enrolled.name} from {enrolled.speech_seconds:.1f} s of speech.", flush=True)
-    for advice in enrolled.advice:
-        terminal.complain(f"{enrolled.name}: {advice}")
 
 
 def calibrate(
@@ -164,9 +163,8 @@ def calibrate(
         if files:
             answers = _read_answers(enroller, _expanded(files), list(prompts), skip or [], failures)
         else:
-            answers = _record_answers(
-                enroller, {k: text for k, text in prompts.items() if k not in (skip or ())}, failures
-            )
+            wanted = {key: text for key, text in prompts.items() if key not in (skip or ())}
+            answers = _record_answers(enroller, wanted, failures)
         enroller.calibrate(name, answers, token)
         print(f"Calibrated {name} from {len(answers)} of {len(prompts)} prompts.")
 
@@ -187,7 +185,6 @@ def _person(name: str, enroller: Enroller) -> tuple[str, str | None]:
 def _read_answers(
     enroller: Enroller, paths: list[Path], keys: list[str], skip: list[str], failures: Failures
 ) -> dict[str, Recording]:
-
     spellings = {key.casefold(): key for key in keys} | {key: key for key in keys}
     answers: dict[str, Recording] = {}
     for path in paths:

@@ -152,11 +152,10 @@ def export(
     from tractd.config.settings import load_settings
     from tractd.exports.practice_tables import progress_csv, tries_csv
     from tractd.practice.progress import sessions
-    from tractd.practice.record import find_entry
     from tractd.profiles.store import Store
 
     store = Store(load_settings().store_path)
-    name = find_entry(store, name).name
+    name = store.entry(name).name
     tries = store.tries(name)
     if table == Table.session and tries:
         tries = list(sessions(tries)[-1])

@@ -49,7 +49,7 @@ def list_people(context: typer.Context, as_json: AsJson = False) -> None:
                 {"name": name, "enrolments": enrolments, "calibration_takes": calibrations, "adapted": adapted}
             )
         else:
-            counts = f"enrolments: {enrolments}, calibration takes: {calibrations}"
+            counts = f"enrolments: {enrolments}, calibrations: {calibrations}"
             print(f"{name}\t{counts}, adapted: {'yes' if adapted else 'no'}")
     if not entries:
         terminal.complain("nobody is enrolled yet; see `tractd enroll --help`")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tractd.cli import terminal
+from tractd.cli.enrolment import enrol_and_report
 from tractd.cli.terminal import Name
 from tractd.errors import TractdError
 
@@ -73,20 +74,15 @@ def enroll(
 
     terminal.explain_first_start()
     from tractd.config.settings import load_settings
-    from tractd.names import new_name, resolve_name
+    from tractd.names import name_to_enrol
     from tractd.profiles.enrolment import Enroller
 
     enroller = Enroller(load_settings())
-    known = [entry.name for entry in enroller.store.entries()]
-    name = resolve_name(name, known)
-    name = name if name in known else new_name(name)
+    name = name_to_enrol(name, [entry.name for entry in enroller.store.entries()])
     recordings = asyncio.run(_collect(enroller.settings, name, force))
     if sys.stdin.isatty():
         typer.confirm(f"Were all of these said by {name}?", default=True, abort=True, err=True)
-    enrolled = enroller.enrol(name, recordings, force)
-    for advice in enrolled.advice:
-        terminal.complain(advice)
-    print(f"Enrolled {enrolled.name} from {enrolled.speech_seconds:.1f} s of speech.")
+    enrol_and_report(enroller, name, recordings, force)
 
 
 async def _collect(settings: Settings, name: str, force: bool) -> list[AudioRecording]:

@@ -6,7 +6,6 @@ from msgspec import structs
 
 from tractd.config.settings import Settings
 from tractd.errors import TractdError
-from tractd.names import resolve_name
 from tractd.practice import progress
 from tractd.profiles.commit import commit
 from tractd.profiles.practice_records import MOST_TARGETS, MOST_TRIES, KeptSound, OwnTarget, TryRecord
@@ -14,17 +13,10 @@ from tractd.profiles.store import Entry, Store
 from tractd.profiles.store_requests import AddPractice, ErasePractice
 
 
-def find_entry(store: Store, name: str) -> Entry:
-    entries = {entry.name: entry for entry in store.entries()}
-    if (found := resolve_name(name, entries)) not in entries:
-        raise TractdError(f"nobody called {name!r} is enrolled; `tractd speakers` lists who is")
-    return entries[found]
-
-
 class Record:
     def __init__(self, settings: Settings, name: str | None) -> None:
         self._settings, self._store = settings, Store(settings.store_path)
-        self.entry = None if name is None else find_entry(self._store, name)
+        self.entry = None if name is None else self._store.entry(name)
         self.session: list[TryRecord] = []  # the tries since the last long pause
         self.targets: list[OwnTarget] = []
         self.kept: list[KeptSound] = []

@@ -15,7 +15,7 @@ from tractd.dsp.frames import RATE
 from tractd.dsp.quality import Quality
 from tractd.errors import TractdError
 from tractd.models.selection import Models
-from tractd.names import clean_name, new_name, resolve_name
+from tractd.names import clean_name, name_to_enrol, new_name
 from tractd.profiles.audio_recording import AudioRecording
 from tractd.profiles.commit import commit
 from tractd.profiles.serialisation import LONGEST_RECORDING_SECONDS
@@ -56,9 +56,8 @@ class Enroller:
         Another voice than the name's own, or two voices, is a VoiceMismatchError unless `force` is given.
         """
         entries = self.store.entries()
-        known = [entry.name for entry in entries]
-        name = resolve_name(name, known)
-        check = self._checker.begin(name if name in known else new_name(name), entries)
+        name = name_to_enrol(name, [entry.name for entry in entries])
+        check = self._checker.begin(name, entries)
         qualities: list[Quality] = []
         recordings: list[Recording] = []
         size, speech_seconds = 0, 0.0

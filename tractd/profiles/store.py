@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tractd.errors import TractdError
+from tractd.names import enrolled_name
 from tractd.profiles import practice_tables, schema, store_requests, updates
 from tractd.profiles.practice_records import KeptSound, OwnTarget, TryRecord
 from tractd.profiles.store_requests import Change, Derived, Profile, Recording, Stage
@@ -59,6 +60,10 @@ class Store:
                    GROUP BY p.id ORDER BY name"""
             )
             return [Entry._make((*row[:-1], bool(row[-1]))) for row in rows]
+
+    def entry(self, name: str) -> Entry:
+        entries = {entry.name: entry for entry in self.entries()}
+        return entries[enrolled_name(name, entries)]
 
     def stage_data(self, stage: Stage, model: str, tokens: Sequence[str]) -> dict[str, StageData]:
         """By token, for these people."""

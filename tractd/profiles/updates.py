@@ -4,7 +4,7 @@ import secrets
 import sqlite3
 
 from tractd.errors import TractdError
-from tractd.names import clean_name, resolve_name, same_name
+from tractd.names import clean_name, enrolled_name, resolve_name, same_name
 from tractd.profiles import practice_tables
 from tractd.profiles import store_requests as requests
 from tractd.profiles.store_requests import Change, Derived, Profile
@@ -44,9 +44,7 @@ def apply(db: sqlite3.Connection, change: Change) -> None:
 
 def find_person(db: sqlite3.Connection, name: str) -> int:
     people = _people(db)
-    if (found := resolve_name(name, people)) not in people:
-        raise TractdError(f"nobody called {name!r} is enrolled; `tractd speakers` lists who is")
-    return people[found]
+    return people[enrolled_name(name, people)]
 
 
 def _people(db: sqlite3.Connection) -> dict[str, int]:

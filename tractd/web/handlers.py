@@ -9,7 +9,7 @@ from msgspec import Struct
 from tractd.config import downloads
 from tractd.config.settings import Settings
 from tractd.errors import TractdError
-from tractd.names import new_name, resolve_name
+from tractd.names import name_to_enrol, new_name
 from tractd.profiles import embedder
 from tractd.profiles.commit import commit
 from tractd.profiles.store import Store
@@ -72,13 +72,13 @@ class PeopleHandlers:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._control = Control(settings)
+        self._control, self._store = Control(settings), Store(settings.store_path)
         self._speech: AudioRecording | None = None
         self._answers: dict[str, Recording] = {}
 
     def people(self) -> dict[str, Any]:
         """Everyone in the store, and what to say about the embedder before a first enrolment, if anything."""
-        entries = Store(self._settings.store_path).entries()
+        entries = self._store.entries()
         offer = self._settings.lacks_embedder and not any(entry.enrolments for entry in entries)
         return {"people": [entry._asdict() for entry in entries], "offer": downloads.EMBEDDER_OFFER if offer else None}
 
@@ -99,7 +99,7 @@ class PeopleHandlers:
             case ListRecordings(name):
                 from tractd.profiles.recordings import summaries
 
-                return [summary._asdict() for summary in summaries(Store(self._settings.store_path), name)]
+                return [summary._asdict() for summary in summaries(self._store, name)]
             case GetEmbedder():
                 embedder.install(self._settings, report)
             case Cancel():
@@ -112,9 +112,7 @@ class PeopleHandlers:
         return None
 
     def _record_enrolment(self, name: str, report: ReportProgress) -> None:
-        known = [entry.name for entry in Store(self._settings.store_path).entries()]
-        if resolve_name(name, known) not in known:
-            new_name(name)
+        name_to_enrol(name, [entry.name for entry in self._store.entries()])
 
         from tractd.daemon.inputs.live_recording import ENROLMENT_SPEECH_SECONDS, record_enrolment
 
