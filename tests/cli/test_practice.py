@@ -34,12 +34,16 @@ def test_judge_leaves_out_another_talker(home):
     assert "1 of 2 tries were not Linda's" in done.stderr
 
 
-def test_progress_export_and_clear(home):
+def test_progress_export_remove_and_clear(home):
     store, now = Store(home.store), time.time()
     tries = [TryRecord(now - 86400 * days, "S", verdict, Measures(2)) for days, verdict in ((14, "miss"), (0, "match"))]
     store.apply(AddPractice(store.entries()[1].token, tries))
     assert [json.loads(one)["matches"] for one in practice("progress", "Linda", "--json").stdout.splitlines()] == [0, 1]
     for table, rows in (("tries", 2), ("progress", 2), ("session", 1)):
         assert practice("export", "Linda", "--table", table).stdout.count("“s” as in sun") == rows
+    when = practice("export", "Linda").stdout.splitlines()[1].split(",")[2].strip('"')
+    assert "no try at 2001" in practice("remove", "Linda", when, "2001-01-01 10:00:00").stderr
+    assert practice("remove", "Linda", when).stdout == "Removed 1 of 2 tries.\n"
+    assert store.tries("Linda") == tries[1:]
     assert practice("clear", "Linda").exit_code == 0
     assert "no stored tries" in practice("progress", "Linda").stderr

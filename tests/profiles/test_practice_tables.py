@@ -67,6 +67,13 @@ def test_a_kept_sound_or_a_target_can_go_alone(store):
     assert (len(store.tries("Linda")), store.own_targets("Linda")) == (2, [])
 
 
+def test_one_try_goes_with_its_sound_and_not_another_persons_of_the_same_time(store):
+    store.apply(ErasePractice("John", tries=[1.0]))
+    store.apply(ErasePractice("Linda", tries=[2.0]))
+    assert store.profile("Linda").practice == PracticeRecord(PRACTICE.tries[:1], PRACTICE.targets)
+    assert SOUND[-200:] not in store.path.read_bytes()
+
+
 def test_a_late_try_does_not_bring_back_a_forgotten_person(store):
     late = AddPractice(store.entries()[1].token, PRACTICE.tries)
     store.apply(Forget("Linda"))

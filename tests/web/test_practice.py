@@ -17,7 +17,7 @@ from tractd.profiles.store_requests import Forget, Rename
 from tractd.protocol.control import Control
 from tractd.web.practice import recent_tries
 from tractd.web.practice.handlers import PracticeHandlers
-from tractd.web.practice.requests import Aim, Csv, DropTarget, KeepAudio, KeepTry, Progress, Replay
+from tractd.web.practice.requests import Aim, Csv, DropTarget, DropTry, KeepAudio, KeepTry, Progress, Replay
 
 QUIET = in_turn(pause=1)
 
@@ -76,6 +76,11 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
         page.do(KeepTry(hers["id"], "best"))
     page.do(Aim(key, "Linda"))
     assert page.say(daemon, line(0)[: RATE // 2])["verdict"] == "match"
+    dropped = page.say(daemon, line(0)[: RATE // 2])["id"]
+    page.do(DropTry(dropped))
+    assert (page.state["session"]["tries"], len(store.tries("Linda"))) == (1, 2)
+    with pytest.raises(TractdError, match="no longer in memory"):
+        page.do(KeepAudio(dropped))
     assert [target.flac for target in store.own_targets("Linda")] == [None]
 
     monkeypatch.setattr(recent_tries, "ECHO_SECONDS", 3600)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -164,6 +165,29 @@ def export(
         system.write_private(out, content)
     else:
         sys.stdout.buffer.write(content)
+
+
+@app.command()
+def remove(
+    name: Name,
+    times: Annotated[list[datetime], typer.Argument(metavar="TIME...", help="As in the export's column of times.")],
+) -> None:
+    """Erase some of a person's tries, such as one that somebody else made.
+
+    Example: tractd practice remove Ada "2027-01-07 16:05:31"
+    """
+    from tractd.config.settings import load_settings
+    from tractd.profiles.commit import commit
+    from tractd.profiles.store import Store
+    from tractd.profiles.store_requests import ErasePractice
+
+    settings = load_settings()
+    seconds = {one.time: datetime.fromtimestamp(int(one.time)) for one in Store(settings.store_path).tries(name)}
+    if missing := set(times) - set(seconds.values()):
+        raise TractdError(f"{name!r} has no try at {min(missing)}; `tractd practice export` lists them")
+    chosen = [time for time, second in seconds.items() if second in times]
+    commit(settings, ErasePractice(name, tries=chosen))
+    print(f"Removed {len(chosen)} of {len(seconds)} tries.")
 
 
 @app.command()

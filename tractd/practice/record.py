@@ -45,6 +45,13 @@ class Record:
         if self.entry:
             commit(self._settings, AddPractice(self.entry.token, [one]))
 
+    def drop_try(self, one: TryRecord) -> None:
+        """Erase it, with its sound if that was kept."""
+        if self.entry:
+            commit(self._settings, ErasePractice(self.entry.name, tries=[one.time]))
+            self._reload()
+        self.session = [other for other in self.session if other.time != one.time]
+
     def keep_sound(self, one: TryRecord, flac: bytes) -> None:
         if not self.entry:
             raise TractdError("nothing is stored for a guest; choose an enrolled learner first")

@@ -40,6 +40,7 @@ def add(db: sqlite3.Connection, person: int, tries: Sequence[TryRecord], targets
 def erase(db: sqlite3.Connection, person: int, change: ErasePractice) -> None:
     db.execute("DELETE FROM targets WHERE person = ? AND (label = ? OR ?)", (person, change.target, change.everything))
     db.execute("DELETE FROM tries WHERE person = ? AND ?", (person, change.everything))
+    db.executemany("DELETE FROM tries WHERE person = ? AND time = ?", ((person, time) for time in change.tries))
     db.execute("UPDATE tries SET flac = NULL WHERE person = ? AND id = ?", (person, change.sound))
 
 

@@ -93,11 +93,12 @@ class AddPractice(Struct, tag=True):
 
 
 class ErasePractice(Struct, tag=True):
-    """Erase one own target, the kept sound of one try, or every try and target."""
+    """Erase one own target, the kept sound of one try, some tries, or every try and target."""
 
     name: str
     target: str | None = None  # its label
     sound: Annotated[int, Meta(ge=0, le=2**62)] | None = None  # the try's number
+    tries: list[UnixTime] = []  # by their times
     everything: bool = False
 
 

@@ -61,6 +61,10 @@ class PracticeHandlers:
                 return session.state()
             case requests.KeepTry(number, label, audio):
                 return {"key": self._keep_target(session.recent.find(number), clean_name(label), audio)}
+            case requests.DropTry(number):
+                if record := session.recent.find(number).record:
+                    session.record.drop_try(record)
+                session.recent.remove(number)  # or storing its sound would bring it back
             case requests.DropTarget(key):
                 session.record.drop_target(key.removeprefix(OWN_PREFIX))
                 if session.target and session.target.key == key:

@@ -1,7 +1,6 @@
 """The latest tries of a session, whose sound is in memory only, and when the loudspeaker last played one."""
 
 import time
-from collections import deque
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,19 +24,23 @@ class Heard(NamedTuple):
 
 class RecentTries:
     def __init__(self) -> None:
-        self._tries: deque[tuple[int, Heard]] = deque(maxlen=MOST_TRIES)
+        self._tries: dict[int, Heard] = {}  # by number
         self._numbers = count(1)
         self._replay_span = (0.0, 0.0)  # Unix times
 
     def add(self, heard: Heard) -> int:
         """Its number, which no other try has had."""
-        self._tries.append((number := next(self._numbers), heard))
+        self._tries[number := next(self._numbers)] = heard
+        self.remove(number - MOST_TRIES)
         return number
 
     def find(self, number: int) -> Heard:
-        if (heard := dict(self._tries).get(number)) is None:
+        if (heard := self._tries.get(number)) is None:
             raise TractdError("that try is no longer in memory; say it again")
         return heard
+
+    def remove(self, number: int) -> None:
+        self._tries.pop(number, None)
 
     def clear(self) -> None:
         self._tries.clear()

@@ -23,6 +23,12 @@ class KeepTry(Struct, tag=True):
     audio: bool = False
 
 
+class DropTry(Struct, tag=True):
+    """Take a recent try out of the record."""
+
+    attempt: Number
+
+
 class DropTarget(Struct, tag=True):
     key: str
 
@@ -52,4 +58,4 @@ class Csv(Struct, tag=True):
     table: Literal["tries", "progress", "session"]
 
 
-type PracticeRequest = Aim | KeepTry | DropTarget | KeepAudio | DropAudio | Replay | Progress | Csv
+type PracticeRequest = Aim | KeepTry | DropTry | DropTarget | KeepAudio | DropAudio | Replay | Progress | Csv

@@ -47,6 +47,7 @@ export class Practice {
     byId("replay").onclick = () => this.#replay({ attempt: this.#heard.attempt.id });
     byId("hear-target").onclick = () => this.#replay({ target: this.#chosen.key });
     byId("keep").onclick = () => this.#keep(this.#heard.attempt);
+    byId("drop-try").onclick = () => this.#dropTry(this.#heard.attempt);
     byId("remove-target").onclick = () => this.#remove(this.#target);
     this.#show();
   }
@@ -132,6 +133,7 @@ export class Practice {
     if (!attempt) this.#chart.mark(null);
     this.#picture.restOn(this.#heard.isHearing ? null : attempt);
     byId("replay").disabled = byId("keep").disabled = !attempt;
+    byId("drop-try").disabled = !attempt?.target;
     byId("stop").disabled = !isListening;
     byId("hear-target").hidden = !target?.has_audio;
     byId("remove-target").hidden = target?.kind !== "own";
@@ -141,6 +143,17 @@ export class Practice {
   async #replay(which) {
     try {
       await this.#picture.play(await this.#link.ask({ type: "Replay", ...which }));
+    } catch (error) {
+      this.#show({ remark: sentence(error.message) });
+    }
+  }
+
+  async #dropTry({ id }) {
+    try {
+      await this.#link.ask({ type: "DropTry", attempt: id });
+      if (this.#heard.attempt?.id !== id) return; // the next try has come meanwhile
+      this.#gauges.showAnew([]);
+      this.#show({ attempt: null, remark: "That try no longer counts." });
     } catch (error) {
       this.#show({ remark: sentence(error.message) });
     }
