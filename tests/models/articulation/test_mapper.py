@@ -9,7 +9,7 @@ from tractd.dsp.audiofile import audio_files, read_mono
 from tractd.dsp.frontend import frames_of
 from tractd.dsp.phones import PHONES
 from tractd.errors import TractdError
-from tractd.models.articulation import DELAY_FRAMES, STATES, Mapper, motion, tract
+from tractd.models.articulation import DELAY_FRAMES, STATES, Mapper, tract
 from tractd.models.articulation.adaptation import Voice
 from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.contracts import Guess, Person, Turn
@@ -228,11 +228,11 @@ def test_the_compiled_path_settles_on_the_general_regressions_answer(reference, 
     assert result.measures[-1] == pytest.approx(tract.measures(mean)[0])
 
 
-def test_frames_in_any_layout_need_one_compilation_and_a_reference_needs_none(reference, speech):
-    frames, mapper = speech.babble("man"), Mapper(reference)
+def test_frames_in_any_layout_need_one_compilation_and_a_reference_needs_none(reference, speech, monkeypatch):
+    frames, mapper = speech.babble("man"), Mapper(reference, adapt=False)
+    monkeypatch.setattr("tractd.dsp.jit._entry", lambda *_: pytest.fail("another compilation"))
     for block in (frames[:9], np.frombuffer(frames[9:20].tobytes(), frames.dtype), frames[20::2]):
         assert list(mapper.push(block).index) == list(block["index"])
-    assert len(motion.advance.signatures) == 1
     code = "import sys, tractd.models.articulation as a; a.load_reference(); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
