@@ -70,9 +70,11 @@ def test_poles_agree_with_a_toeplitz_solver_and_numpy_roots():
     predictor = np.append(1, -linalg.solve_toeplitz(state.lags[:-1], state.lags[1:]))
     np.testing.assert_allclose(state.predictor, predictor, atol=1e-3)
     roots = np.log(np.roots(predictor)) * state.top_hz / np.pi
-    for hz in VOWELS["e"]:
+    state.sought_hz[:] = np.add([*VOWELS["e"], 3500], 100)
+    poles.find_nearest(state)
+    for hz, *found in zip(VOWELS["e"], state.hz, state.bandwidths_hz, strict=False):
         root = roots[np.abs(roots.imag - hz).argmin()]
-        np.testing.assert_allclose(poles.nearest(hz + 100, state), (root.imag, -2 * root.real), atol=1)
+        np.testing.assert_allclose(found, (root.imag, -2 * root.real), atol=1)
 
 
 def test_real_vowels_match_hand_corrected_tracks(speech_data):

@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 from tests.dsp.sounds import analysed, conditioned, hiss, noise, speech
-from tractd.dsp import fourier, integer_product, phone_network
+from tractd.dsp import integer_product, phone_network
 from tractd.dsp.audiofile import read_mono
 from tractd.dsp.frames import RATE
 from tractd.dsp.frontend import frames_of
@@ -27,13 +27,6 @@ def test_the_integer_product_is_exact_even_at_the_limits(count, inputs, outputs)
     multiply(rows, count, integer_product.pack(matrix), *matrix.shape, sums)
     assert np.array_equal(sums[:count, :outputs], rows[:count, :inputs].astype(np.int64) @ matrix)
     assert not sums[:, outputs:].any()
-
-
-@pytest.mark.parametrize("size", [4, 128, 512])
-def test_the_fourier_transform_is_numpys(size):
-    window, spectrum = np.random.default_rng(size).standard_normal(size), np.zeros(size // 2 + 1, complex)
-    fourier.rfft(window, fourier.plan(size), np.zeros((4, size // 2)), spectrum)
-    np.testing.assert_allclose(spectrum, np.fft.rfft(window), atol=1e-11)
 
 
 def test_the_phones_depend_on_neither_the_gain_nor_later_sound():

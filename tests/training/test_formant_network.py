@@ -21,10 +21,11 @@ def random_layers(rng):
 
 def test_the_network_that_runs_is_the_one_that_is_trained():
     rng = np.random.default_rng(0)
-    layers, cues = random_layers(rng), rng.normal(size=formant_network.CUES)
-    state = np.zeros(1, formant_network.STATE).view(np.recarray)[0]
-    formant_network.predict(cues, np.concatenate(layers, axis=None), state)
-    np.testing.assert_allclose(state.layers[-1, :8], outputs(layers, cues), atol=1e-4)
+    layers, cues = random_layers(rng), rng.normal(size=(6, formant_network.CUES))
+    work = np.zeros((), formant_network.LAYERS)
+    work[0, :6, : formant_network.CUES] = cues
+    formant_network.predict(formant_network.pack(np.concatenate(layers, axis=None)), 6, work)
+    np.testing.assert_allclose(work[0, :6, :8], outputs(layers, cues), atol=1e-4)
 
 
 def test_gradients_agree_with_differences():

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.dsp import elementary, simd
+from tractd.dsp.frames import BATCH_FRAMES
 from tractd.dsp.jit import inner
 
 BUNDLED_WEIGHTS = Path(__file__).with_name("formant_network.npz")
@@ -36,27 +38,43 @@ STATE = np.dtype(
         ("voice", np.float32, _PAIRS),
         ("voice_pitch", float),
         ("voice_frames", np.int64),
-        ("layers", np.float32, (len(SIZES) - 1, max(SIZES))),
     ],
     align=True,
 )
+LAYERS = np.dtype((np.float32, (2, BATCH_FRAMES, max(SIZES))))  # a batch's inputs to a layer, and its outputs
+
+_TILE_COLUMNS = 16  # the sums of four rows this wide stay in the processor's registers
+_SIZES = np.array(SIZES)
 
 
-@functools.cache
 def load(path: Path = BUNDLED_WEIGHTS) -> NDArray:
     """(WEIGHTS,): each layer's matrix (inputs + 1, outputs) in turn, with the bias as its last row."""
     with np.load(path) as archive:
         return archive["weights"]
 
 
+def pack(weights: NDArray) -> NDArray:
+    """The weights in the order that `predict` reads: layer, tile of outputs, input, output."""
+    tiles = []
+    for inputs, outputs in itertools.pairwise(SIZES):
+        matrix, weights = np.split(weights, [(inputs + 1) * outputs])
+        padded = np.pad(matrix.reshape(-1, outputs), ((0, 0), (0, -outputs % _TILE_COLUMNS)))
+        tiles += np.hsplit(padded, padded.shape[1] // _TILE_COLUMNS)
+    return np.concatenate(tiles, axis=None, out=simd.aligned_zeros(sum(map(np.size, tiles)), np.float32))
+
+
+@functools.cache
+def bundled() -> NDArray:
+    """Packed."""
+    return pack(load())
+
+
 @inner
 def observe(logs: NDArray, f0: float, run: int, state: Any, cues: NDArray) -> None:
     """Fill `cues` (CUES,) from a voiced frame's log timbre energies. `run` voiced frames came just before it."""
-    peak, mean = -np.inf, 0.0
+    peak, mean = elementary.highest(logs, _BANDS), 0.0
     for k in range(_BANDS):
-        peak = max(peak, logs[k])
-    for k in range(_BANDS):
-        mean += max(logs[k], peak - _DEPTH_NATS) / _BANDS
+        mean += max(logs[k], peak - _DEPTH_NATS) * (1 / _BANDS)
     for k in range(_BANDS):
         cues[k] = 0.4 * (max(logs[k], peak - _DEPTH_NATS) - mean)  # this and the factors below bring cues near ±1
 
@@ -75,19 +93,21 @@ def observe(logs: NDArray, f0: float, run: int, state: Any, cues: NDArray) -> No
 
 
 @inner
-def predict(cues: NDArray, weights: NDArray, state: Any) -> None:
-    """Run the network. Its outputs are left at the start of `state.layers[-1]`."""
-    x, start = cues, 0
+def predict(packed: NDArray, count: int, layers: NDArray) -> None:
+    """Replace the cues in the first rows of `layers[0]` with the outputs. The layers take turns in the two halves."""
+    x, y, start = layers[0], layers[1], 0
     for n in range(len(SIZES) - 1):
-        y, inputs, outputs = state.layers[n], SIZES[n], SIZES[n + 1]
-        bias = weights[start + inputs * outputs :]
-        for j in range(outputs):
-            y[j] = bias[j]
-        for i in range(0, inputs, 4):  # four rows at once, or storing the sums takes longer than making them
-            p, q, r, s, rows = x[i], x[i + 1], x[i + 2], x[i + 3], weights[start + i * outputs :]
-            second, third, fourth = rows[outputs:], rows[2 * outputs :], rows[3 * outputs :]
-            for j in range(outputs):
-                y[j] += p * rows[j] + q * second[j] + r * third[j] + s * fourth[j]
-        for j in range(outputs if n < len(SIZES) - 2 else 0):
-            y[j] = max(y[j], np.float32(0))
-        x, start = y, start + (inputs + 1) * outputs
+        inputs, least = _SIZES[n], 0.0 if n < len(SIZES) - 2 else -np.inf
+        for column in range(0, _SIZES[n + 1], _TILE_COLUMNS):
+            for row in range(0, count, 4):
+                a = b = c = d = simd.load(packed, start + inputs * _TILE_COLUMNS, _TILE_COLUMNS)
+                for k in range(inputs):
+                    weights = simd.load(packed, start + k * _TILE_COLUMNS, _TILE_COLUMNS)
+                    a, b = a + x[row, k] * weights, b + x[row + 1, k] * weights
+                    c, d = c + x[row + 2, k] * weights, d + x[row + 3, k] * weights
+                simd.store(y, (row, column), simd.maximum(a, least))
+                simd.store(y, (row + 1, column), simd.maximum(b, least))
+                simd.store(y, (row + 2, column), simd.maximum(c, least))
+                simd.store(y, (row + 3, column), simd.maximum(d, least))
+            start += (inputs + 1) * _TILE_COLUMNS
+        x, y = y, x

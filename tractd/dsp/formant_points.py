@@ -23,13 +23,8 @@ _PITCH_SPREAD = 0.02  # of log pitch; a formant's is the tracker's own
 _AGREEMENT = 0.05  # a frame this far from the line, in log Hz, has half its weight
 _SLOPE_RIDGE = 0.2  # keeps the line level when all its frames lie to one side
 _USUAL_RANGE = (np.inf, 0.25, 0.2, 0.12)  # a frame this far from the speaker's usual F1, F2 or F3 has half a vote
-_BAND_SCALES = (
-    0.8,
-    0.9,
-    1.0,
-    1.1,
-    1.2,
-)  # a pole's error varies with the predictor's band, so a mean over bands is surer
+# A pole's error varies with the predictor's band, so a mean over bands is surer.
+_BAND_SCALES = (0.8, 0.9, 1.0, 1.1, 1.2)
 _POLE_SHARE = 0.6  # as in the tracker
 _LEAST_TRUST = 0.25  # in the mean over bands, for a bandwidth to be given
 
@@ -132,12 +127,16 @@ def _refined(samples: NDArray, times: NDArray, hz: NDArray, spreads_hz: NDArray)
 @kernel
 def _sum_over_poles(power: NDArray, hz: NDArray, spreads_hz: NDArray, states: NDArray, sums: NDArray) -> None:
     """Add to `sums` (3, times, 3) each band's trust in its pole, and that times the pole's distance and bandwidth."""
+    state = states[0]
     for i in range(len(power)):
         scale = np.sqrt(hz[i, 3] * hz[i, 4]) / np.exp(formants.MAN_LOG_HZ)
+        for n in range(4):
+            state.sought_hz[n] = hz[i, n + 1]
         for band_scale in _BAND_SCALES:
-            poles.fit(power[i], scale * band_scale, states[0])
+            poles.fit(power[i], scale * band_scale, state)
+            poles.find_nearest(state)
             for n in range(3):
-                pole, bandwidth = poles.nearest(hz[i, n + 1], states[0])
+                pole, bandwidth = state.hz[n], state.bandwidths_hz[n]
                 trust = formants.pole_trust(pole - hz[i, n + 1], bandwidth, spreads_hz[i, n + 1], hz[i, 0])
                 if trust > 0:
                     sums[0, i, n] += trust

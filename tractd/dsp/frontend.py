@@ -13,6 +13,7 @@ from tractd.dsp import (
     phone_network,
     pitch,
     sibilants,
+    simd,
     spectrum,
     speech_detection,
     voice_activity,
@@ -27,7 +28,12 @@ _LOW_HOP = HOP_SAMPLES // DECIMATION
 
 _STATE = np.dtype(
     [
-        ("index", np.int64),
+        ("spectra", spectrum.SPECTRA),  # scratch, and first so that its vectors are aligned
+        ("phone_work", phone_network.WORK),
+        ("formant_work", formants.WORK),
+        ("low", np.float32, pitch.SPAN + BATCH_FRAMES * _LOW_HOP),
+        ("high_logs", np.float32, (BATCH_FRAMES, sibilants.FILTERS)),
+        ("index", np.int64),  # the rest is carried from frame to frame
         ("pitch", pitch.STATE),
         ("activity", voice_activity.STATE),
         ("formants", formants.STATE),
@@ -35,10 +41,6 @@ _STATE = np.dtype(
         ("phone_network", phone_network.STATE),
         ("speech", speech_detection.STATE),
         ("sibilants", sibilants.STATE),
-        ("spectra", spectrum.SPECTRA),  # the rest is scratch
-        ("low", np.float32, pitch.SPAN + BATCH_FRAMES * _LOW_HOP),
-        ("high_logs", np.float32, (BATCH_FRAMES, sibilants.FILTERS)),
-        ("phone_work", phone_network.WORK),
     ],
     align=True,
 )
@@ -57,7 +59,9 @@ class FrontEnd:
     def __init__(
         self, first_frame: int = 0, *, formant_weights: NDArray | None = None, phone_weights: NDArray | None = None
     ) -> None:
-        self._formant_weights = formant_network.load() if formant_weights is None else formant_weights
+        self._formant_weights = (
+            formant_network.bundled() if formant_weights is None else formant_network.pack(formant_weights)
+        )
         self._phone_weights = phone_network.bundled() if phone_weights is None else phone_weights
         self.cues = np.zeros((BATCH_FRAMES, formant_network.CUES), np.float32)  # the last batch's, for training
         self._restart(first_frame)
@@ -85,7 +89,7 @@ class FrontEnd:
     def _restart(self, first_frame: int) -> None:
         self._pending = np.zeros(_PAST_SAMPLES)
         self._covered = 0
-        self._state = np.zeros(1, _STATE)
+        self._state = simd.aligned_zeros(1, _STATE)
         self._state["index"] = first_frame
         self._state["activity"] = voice_activity.START
 
@@ -103,7 +107,7 @@ def frames_of(samples: NDArray, phone_weights: NDArray | None = None) -> Frames:
 def _analyse(
     signal: NDArray, formant_weights: NDArray, phone_weights: NDArray, states: NDArray, cues: NDArray, frames: Frames
 ) -> None:
-    """Fill up to BATCH_FRAMES frames: first each on its own, then all through the phone network at once."""
+    """Fill up to BATCH_FRAMES frames: first each on its own, then all through each network at once."""
     state = states[0]
     spectra, work = state.spectra, state.phone_work
     _decimate(signal, state.low[: pitch.SPAN + (len(frames) - 1) * _LOW_HOP if len(frames) else 0])
@@ -114,9 +118,10 @@ def _analyse(
         frame.level_db = _level_db(signal[_PAST_SAMPLES + i * HOP_SAMPLES :])
         spectrum.analyse(signal[_PAST_SAMPLES - 1 + i * HOP_SAMPLES :], spectra)
         spectrum.cepstra(spectra, frame)
-        _track_voice(state.low[i * _LOW_HOP :], formant_weights, state, cues[i], frame)
+        _detect_voice(i, state, cues[i], frame)
         phone_inputs.observe(spectra.logs[spectrum.MEL_FILTERS :], state.phone_inputs, work.inputs[i])
         sibilants.keep(spectra.logs[spectrum.MEL_FILTERS :], state.high_logs[i])
+    formants.track(formant_weights, state.formants, state.formant_work, frames)
     if not len(phone_weights):
         return
     phone_network.classify(phone_weights[0], state.phone_network, work, frames)
@@ -145,17 +150,13 @@ def _level_db(samples: NDArray) -> float:
 
 
 @inner
-def _track_voice(low: NDArray, weights: NDArray, state: Any, cues: NDArray, frame: Any) -> None:
-    """Fill in a frame's voicing, pitch and formants. Its `speech` says, so far, whether it is part of any voice."""
-    power, logs = state.spectra.power, state.spectra.logs[spectrum.MEL_FILTERS :]
-    f0, periodicity = pitch.estimate(low, state.pitch)
-    frame.speech, frame.voiced = voice_activity.decide(state.spectra.complex, power, f0, periodicity, state.activity)
+def _detect_voice(place: int, state: Any, cues: NDArray, frame: Any) -> None:
+    """Fill in a frame's voicing and pitch. Its `speech` says, so far, whether it is part of any voice."""
+    spectra = state.spectra
+    f0, periodicity = pitch.estimate(state.low[place * _LOW_HOP :], state.pitch)
+    frame.speech, frame.voiced = voice_activity.decide(spectra.complex, spectra.power, f0, periodicity, state.activity)
+    frame.f0 = f0 if frame.voiced else np.nan
     if frame.voiced:
-        frame.f0 = f0
-        formant_network.observe(logs, f0, state.formants.run, state.formants.network, cues)
-        formant_network.predict(cues, weights, state.formants.network)
-        formants.track(power, state.formants.network.layers[-1], state.formants, frame)
+        formants.observe(spectra, f0, place, state.formants, state.formant_work, cues)
     else:
-        frame.f0, state.formants.run = np.nan, 0
-        for n in range(4):
-            frame.formants[n] = frame.spreads[n] = frame.bandwidths[n] = frame.amplitudes[n] = np.nan
+        formants.skip(state.formants, frame)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp import timbre
+from tractd.dsp import elementary, timbre
 from tractd.dsp.jit import inner
 from tractd.dsp.spectrum import BANDS
 
@@ -38,10 +38,7 @@ STATE = np.dtype(
 @inner
 def observe(logs: NDArray, state: Any, inputs: NDArray) -> None:
     """Fill `inputs` (INPUTS,) from the next frame's log energies (BANDS,): the timbre filters, then the edge's."""
-    level = logs[0]
-    for k in range(timbre.FILTERS):
-        level = max(level, logs[k])
-    first = state.voice_frames == 0
+    level, first = elementary.highest(logs, timbre.FILTERS), state.voice_frames == 0
     state.peak = peak = level if first else max(level, state.peak - _PEAK_FALL_NATS)
     deepest = peak - _DEPTH_NATS
     for k in range(BANDS):
@@ -63,4 +60,4 @@ def observe(logs: NDArray, state: Any, inputs: NDArray) -> None:
 @inner
 def _scaled(nats: float) -> float:
     """A level below the peak, brought to about ±2."""
-    return (nats + _DEPTH_NATS / 2) / 3.5
+    return (nats + _DEPTH_NATS / 2) * (1 / 3.5)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.dsp import integer_product
+from tractd.dsp import elementary, integer_product
 from tractd.dsp.frames import BATCH_FRAMES, Frames
 from tractd.dsp.jit import inner
 from tractd.dsp.phone_inputs import INPUTS
@@ -112,7 +112,7 @@ def classify(weights: Any, state: Any, work: Any, frames: Frames) -> None:
         frame, logits = frames[i], work.outputs[i]
         _softmax(logits, frame.phones)
         _softmax(logits[CLASSES:], frame.phones_ahead)
-        frame.second_part = 0.5 + 0.5 * math.tanh(0.5 * logits[2 * CLASSES])
+        frame.second_part = 1 / (1 + math.exp(-logits[2 * CLASSES]))
         _softmax(logits[2 * CLASSES + 1 :], frame.phones_behind)
     state.frames += count
 
@@ -148,11 +148,9 @@ def _rounded(value: np.float32) -> np.int16:
 
 @inner
 def _softmax(logits: NDArray, shares: NDArray) -> None:
-    top, total = logits[0], np.float32(0)
+    top, total = elementary.highest(logits, CLASSES), np.float32(0)
     for k in range(CLASSES):
-        top = max(top, logits[k])
-    for k in range(CLASSES):
-        shares[k] = math.exp(max(logits[k] - top, np.float32(-30)))  # never subnormal, which is slow
+        shares[k] = elementary.exp(max(logits[k] - top, np.float32(-30)))  # never subnormal, which is slow
         total += shares[k]
     for k in range(CLASSES):
         shares[k] /= total

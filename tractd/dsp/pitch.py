@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.dsp import simd
 from tractd.dsp.frames import RATE
 from tractd.dsp.jit import inner
 
@@ -42,6 +43,7 @@ STATE = np.dtype(
     [
         ("correlation", np.float32, MAX_LAG + 2),
         ("energy", float, SPAN + 1),  # the running sum of squares
+        ("norms", float, MAX_LAG + 2),  # scratch
         ("lag", np.int64),  # these three are the last frame's
         ("strength", float),
         ("ringing", np.bool_),
@@ -72,20 +74,23 @@ def estimate(low: NDArray, state: Any) -> tuple[float, float]:
 
 @inner
 def _correlate(low: NDArray, state: Any) -> None:
-    correlation, energy, now = state.correlation, state.energy, low[MAX_LAG + 1 :]
+    correlation, energy, norms, now = state.correlation, state.energy, state.norms, low[MAX_LAG + 1 :]
     total = 0.0
     for n in range(SPAN):
         total += low[n] * low[n]
         energy[n + 1] = total
-    for lag in range(MAX_LAG + 2):
-        past, product = low[MAX_LAG + 1 - lag :], np.float32(0)
-        for n in range(WIDTH):
-            product += now[n] * past[n]
-        correlation[lag] = product
+    products, first, second = simd.zeros(MAX_LAG, np.float32), np.float32(0), np.float32(0)
+    for n in range(WIDTH):
+        products += now[n] * simd.load(low, n, MAX_LAG)
+    for n in range(WIDTH):
+        first, second = first + now[n] * now[n], second + now[n] * low[MAX_LAG + n]
+    correlation[0], correlation[1] = first, second
+    simd.store(correlation, 2, simd.reverse(products))
     latest = energy[SPAN] - energy[SPAN - WIDTH] + 1e-30
+    for n in range(MAX_LAG + 2):  # forward in time, or it is not vectorised
+        norms[n] = 1 / math.sqrt(latest * max(energy[n + WIDTH] - energy[n], 0.01 * latest))
     for lag in range(MAX_LAG + 2):
-        earlier = energy[SPAN - lag] - energy[SPAN - WIDTH - lag]
-        correlation[lag] /= math.sqrt(latest * max(earlier, 0.01 * latest))
+        correlation[lag] *= norms[MAX_LAG + 1 - lag]
 
 
 @inner

@@ -1,4 +1,4 @@
-"""Linear prediction over a chosen band of the spectrum, and the pole nearest to a given frequency."""
+"""Linear prediction over a chosen band of the spectrum, and the poles nearest to given frequencies."""
 
 import math
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tractd.dsp import simd
+from tractd.dsp.complex_vectors import LANES, get, put, times
 from tractd.dsp.jit import inner
 from tractd.dsp.spectrum import BIN_HZ, BINS, PRE_EMPHASIS
 
@@ -17,7 +19,20 @@ _EMPHASIS = 0.92  # the MFCC's 0.97 pushes F1 about 10 Hz too high on synthetic 
 _START_RADIUS = 0.96  # where poles usually are: a bandwidth of about 150 Hz
 _MAX_STEPS = 8
 
-STATE = np.dtype([("lags", float, ORDER + 1), ("predictor", float, ORDER + 1), ("top_hz", float)], align=True)
+SOUGHT = LANES  # poles at once, one in each lane of a vector
+
+STATE = np.dtype(
+    [
+        ("lags", float, ORDER + 1),
+        ("predictor", float, ORDER + 1),
+        ("top_hz", float),
+        ("sought_hz", float, SOUGHT),  # these three are the input and the outputs of `find_nearest`
+        ("hz", float, SOUGHT),
+        ("bandwidths_hz", float, SOUGHT),
+        ("search", float, (3, SOUGHT)),  # scratch: real and imaginary parts, and the last step's squared size
+    ],
+    align=True,
+)
 
 
 def _lag_table() -> NDArray:
@@ -30,7 +45,7 @@ def _lag_table() -> NDArray:
     return np.cos(np.pi * np.arange(ORDER + 1)[:, None] * hz / tops) * trapezoid * emphasis
 
 
-_LAGS = _lag_table()
+_LAGS, _TOP_BINS, _BINS_AT_ONCE = _lag_table(), (_TOPS_HZ / BIN_HZ).astype(int) + 1, 16
 
 
 @inner
@@ -42,10 +57,10 @@ def fit(power: NDArray, scale: float, state: Any) -> None:
     state.top_hz = _TOPS_HZ[band]
     r, a = state.lags, state.predictor
     for k in range(ORDER + 1):
-        total = 0.0
-        for b in range(BINS - 1):
-            total += _LAGS[band, k, b] * power[b]
-        r[k], a[k] = total, 0.0
+        total = simd.zeros(_BINS_AT_ONCE, np.float64)
+        for b in range(0, _TOP_BINS[band], _BINS_AT_ONCE):
+            total += simd.load(_LAGS, (band, k, b), _BINS_AT_ONCE) * simd.load(power, b, _BINS_AT_ONCE)
+        r[k], a[k] = simd.total(total), 0.0
     a[0], error = 1.0, r[0] * (1 + 1e-7)  # a trace of white noise keeps it stable
     for m in range(1, ORDER + 1):
         reflection = 0.0
@@ -58,23 +73,35 @@ def fit(power: NDArray, scale: float, state: Any) -> None:
 
 
 @inner
-def nearest(hz: float, state: Any) -> tuple[float, float]:
-    """(frequency, bandwidth) in Hz of the pole that Newton's method reaches from `hz`; infinitely wide if none."""
-    a, hz_per_radian = state.predictor, state.top_hz / math.pi
-    z = _START_RADIUS * complex(math.cos(hz / hz_per_radian), math.sin(hz / hz_per_radian))
+def find_nearest(state: Any) -> None:
+    """Find the pole that Newton's method reaches from each of `sought_hz`; an infinitely wide one if none."""
+    search, hz_per_radian, missing = state.search, state.top_hz / math.pi, SOUGHT
+    for n in range(SOUGHT):
+        angle = state.sought_hz[n] / hz_per_radian
+        search[0, n], search[1, n] = _START_RADIUS * math.cos(angle), _START_RADIUS * math.sin(angle)
+        state.hz[n], state.bandwidths_hz[n] = state.sought_hz[n], math.inf
     for _ in range(_MAX_STEPS):
-        value, slope = 1 + 0j, 0j
-        for k in range(1, ORDER + 1):
-            value, slope = value * z + a[k], slope * z + value
-        # Aberth's correction, for other roots taken to be spread round the circle. It keeps steps from overshooting.
-        divisor = slope * z - value * ((ORDER - 1) / 2)
-        step = value * divisor.conjugate() * (1 / (_norm(divisor)))
-        z -= z * step
-        if _norm(step) < 1e-5:
-            return math.atan2(z.imag, z.real) * hz_per_radian, -math.log(_norm(z)) * hz_per_radian
-    return hz, math.inf
+        _step(state.predictor, search)
+        for n in range(SOUGHT):
+            if search[2, n] < 1e-5 and state.bandwidths_hz[n] == math.inf:
+                state.hz[n] = math.atan2(search[1, n], search[0, n]) * hz_per_radian
+                state.bandwidths_hz[n] = -math.log(search[0, n] ** 2 + search[1, n] ** 2) * hz_per_radian
+                missing -= 1
+        if not missing:
+            break
 
 
 @inner
-def _norm(z: complex) -> float:
-    return z.real * z.real + z.imag * z.imag
+def _step(a: NDArray, search: NDArray) -> None:
+    z, zero = get(search, 0), simd.zeros(SOUGHT, np.float64)
+    value, slope = (zero + 1, zero), (zero, zero)
+    for k in range(1, ORDER + 1):
+        raised, turned = times(value, z), times(slope, z)
+        value, slope = (raised[0] + a[k], raised[1]), (turned[0] + value[0], turned[1] + value[1])
+    # Aberth's correction, for other roots taken to be spread round the circle. It keeps steps from overshooting.
+    turned = times(slope, z)
+    real, imaginary = turned[0] - value[0] * ((ORDER - 1) / 2), turned[1] - value[1] * ((ORDER - 1) / 2)
+    inverse = 1 / (real * real + imaginary * imaginary)
+    step = times(value, (real * inverse, 0 - imaginary * inverse))
+    put(search, 0, times(z, (1 - step[0], 0 - step[1])))
+    simd.store(search, (2, 0), step[0] * step[0] + step[1] * step[1])

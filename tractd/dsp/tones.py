@@ -59,7 +59,7 @@ def follow_pitch(spectrum: NDArray, f0: float, periodicity: float, state: Any) -
 def is_tone(spectrum: NDArray, power: NDArray, rise_db: float, speaking: bool, state: Any) -> bool:
     """Whether a periodic frame is a tone or, unless someone is `speaking`, may be the edge of one.
 
-    `spectrum` is complex and `power` is its square, both (bins,). The level has risen `rise_db` since the last frame.
+    `spectrum` (2, bins) is complex and `power` is its square. The level has risen `rise_db` since the last frame.
     """
     peak, rival = _strongest_partial(power)
     if rival >= _ALONE_RATIO:
@@ -112,5 +112,8 @@ def _peak_near(spectrum: NDArray, b: int) -> float:
 
 @inner
 def _tapered_power(spectrum: NDArray, b: int) -> float:
-    value = _TAPER_SIDE.conjugate() * spectrum[b - 1] + _TAPER_MIDDLE * spectrum[b] + _TAPER_SIDE * spectrum[b + 1]
+    below, above = complex(spectrum[0, b - 1], spectrum[1, b - 1]), complex(spectrum[0, b + 1], spectrum[1, b + 1])
+    value = (
+        _TAPER_SIDE.conjugate() * below + _TAPER_MIDDLE * complex(spectrum[0, b], spectrum[1, b]) + _TAPER_SIDE * above
+    )
     return value.real * value.real + value.imag * value.imag + 1e-300

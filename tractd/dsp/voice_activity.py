@@ -51,7 +51,7 @@ START = (SILENT_DB, np.inf, SILENT_DB, SILENT_DB, 0.0, _FIRST_FLOOR_FRAMES, 0, 0
 
 @inner
 def decide(spectrum: NDArray, power: NDArray, f0: float, periodicity: float, state: Any) -> tuple[bool, bool]:
-    """(speech, voiced) for the next frame, from its complex and power spectra (bins,), pitch and periodicity."""
+    """(speech, voiced) for the next frame, from its complex spectrum (2, bins), its power, pitch and periodicity."""
     rumble = low = high = 1e-30
     for b in range(2, _LOW):
         rumble += power[b] * TO_MEAN_SQUARE[b]
