@@ -22,7 +22,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from tractd.dsp import jit
+from tractd.dsp import jit, simd_llvm  # noqa: F401  # it registers its operations
 from tractd.dsp.jit import ArgumentType, Function
 
 _OPTIONS: Any = {
@@ -106,16 +106,10 @@ def _register(kind: str, function: Function) -> None:
         value = function()
         return lambda: value
 
-    def generated(*arguments):  # type: ignore[no-untyped-def]
-        generator = extending.intrinsic(function)
-        return lambda *arguments: generator(*arguments)
-
     if kind == "inner":
         extending.register_jitable(**_OPTIONS)(function)
-    elif kind == "table":
-        extending.overload(function, jit_options=_OPTIONS, inline="always")(constant)
     else:
-        extending.overload(function, jit_options=_OPTIONS | {"forceinline": True})(generated)
+        extending.overload(function, jit_options=_OPTIONS, inline="always")(constant)
 
 
 def _entry_module(result: Any, argument_types: list[ArgumentType]) -> Any:

@@ -21,7 +21,7 @@ C_ORDER, ALIGNED, WRITEABLE = 0x1, 0x100, 0x400  # of an array's flags
 ARRAY_FLAGS = C_ORDER | ALIGNED | WRITEABLE
 _METH_FASTCALL = 0x80
 
-marked: list[tuple[Literal["inner", "table", "intrinsic"], Function]] = []  # until the compiler takes them
+marked: list[tuple[Literal["inner", "table"], Function]] = []  # until the compiler takes them
 
 
 class ArgumentType(NamedTuple):
@@ -60,12 +60,6 @@ def inner(function: Function) -> Function:
 def table(function: Callable[[], Any]) -> Callable[[], Any]:
     """Run a function while compiling and keep its result as a constant, so that later starts skip its imports."""
     marked.append(("table", function))
-    return function
-
-
-def intrinsic(function: Function) -> Function:
-    """As `numba.extending.intrinsic`. The function imports what it needs of numba and llvmlite itself."""
-    marked.append(("intrinsic", function))
     return function
 
 
