@@ -111,19 +111,21 @@ def aligned_sounds(folder, degrade, seconds=240):
 
 
 def kind_of(phones, key):
-    """ "right", "substitute" or "other". None if the word has the target's cognate or closure alone."""
+    """Whether a word has the target, a cognate, a substitute or none of them. None for a bare closure."""
     contrast = CONTRASTS[key]
     if phones & set(contrast.phones):
         return "right"
-    if phones & {*contrast.cognates, f"{key.lower()}cl"}:
+    if f"{key.lower()}cl" in phones:
         return None
+    if phones & set(contrast.cognates):
+        return "cognate"
     return "substitute" if phones & set(contrast.substitutes) else "other"
 
 
 def consonants(options):
     for name, degrade in conditions(options.data).items():
         if "white" not in name:
-            print(f"\n| {name} | Words | With it | With a substitute | Any without it | Held | Held substitute |")
+            print(f"\n| {name} | Words | With it | A substitute | Any without it | Held | Held substitute | Cognate |")
             consonant_rows(list(aligned_sounds(options.aligned or options.data / "timit", degrade)))
 
 
@@ -136,7 +138,7 @@ def consonant_rows(sounds):
         right, substitute = found[False, "right"], found[False, "substitute"]
         groups = right, substitute, substitute + found[False, "other"]
         held = (found[True, "right"], found[True, "substitute"]) if key in HOLDABLE else ([], [])
-        row(TARGETS[key].spelling, len(right), *map(shares, groups + held))
+        row(TARGETS[key].spelling, len(right), *map(shares, (*groups, *held, found[False, "cognate"])))
         totals.append(groups)
     columns = list(zip(*totals, strict=True))
     row("mean of targets", "", *(written(np.mean(list(map(percents, column)), axis=0)) for column in columns))

@@ -8,6 +8,7 @@ from scipy import signal
 
 from tests.practice.sounds import FORMANTS, VOICES, held, hiss, in_turn, judged, timit_words, tries_of
 from tractd.dsp.frames import RATE
+from tractd.dsp.phones import INDEX, PHONES
 from tractd.errors import TractdError
 from tractd.practice.contrasts import CONTRASTS
 from tractd.practice.judge import judge, target_model, why_not_a_try
@@ -142,6 +143,31 @@ def test_a_kept_consonant_is_refused_or_matches_itself(speech_data):
 def test_a_held_sibilant_with_no_vowel_matches_its_own_target_alone(peak_hz, key):
     [attempt] = tries_of(in_turn(hiss(peak_hz, 2)))
     assert [target for target in TARGETS if judged(attempt, target).verdict == "match"] == [key]
+
+
+def with_phone(attempt, phone, places):
+    """The try, as if the network had found this phone in these frames."""
+    attempt.phones[places] = np.arange(len(PHONES)) == INDEX[phone]
+    return attempt
+
+
+def test_a_voiced_cognate_is_no_match_and_is_named():
+    [attempt] = tries_of(in_turn(np.r_[hiss(5800, 0.2), held("AA", seconds=0.25)]))
+    assert judged(attempt, "S").verdict == "match"
+    found = judged(with_phone(attempt, "Z", attempt.probability("S") > 0.05), "S")
+    assert (found.verdict, "“z”, with your voice on" in found.advice) == ("unsure", True)
+
+
+@pytest.mark.parametrize(("places", "verdict"), [(slice(-12, -4), "unsure"), (slice(-34, -26), "match")])
+def test_a_stop_matches_only_where_there_is_sound(places, verdict):
+    [attempt] = tries_of(in_turn(held("AA", seconds=0.3)))
+    assert judged(with_phone(attempt, "T", places), "T").verdict == verdict
+
+
+@pytest.mark.parametrize(("noise_db", "verdict"), [(-72, "match"), (-43, "unsure")])
+def test_a_held_l_gets_no_verdict_in_noise(noise_db, verdict):
+    [attempt] = tries_of(in_turn(held((370, 1000, 2700), seconds=1), noise_db=noise_db))
+    assert judged(with_phone(attempt, "L", attempt.frames["speech"]), "L").verdict == verdict
 
 
 def test_a_clock_is_no_try_at_anything(speech_data):

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from tractd.dsp.frames import FRAMES_PER_SECOND, FRONT_END_VERSION, HOP_SAMPLES, WINDOW_SAMPLES
 from tractd.dsp.phones import FRICATIVES
-from tractd.practice.contrasts import CONTRASTS, FULL_SHARE, clearest_substitute, evidence_shares
-from tractd.practice.hiss import centroid_and_peak_hz, lacks_high_band
+from tractd.practice.contrasts import CONTRASTS, FULL_SHARE, clearest_substitute, evidence_shares, is_cognate
+from tractd.practice.fricative_spectrum import centroid_and_peak_hz, lacks_high_band
 from tractd.practice.targets import TARGETS, Target
 from tractd.practice.tracks import SMOOTHING_FRAMES, around_peak, runs
 from tractd.practice.tries import Try
@@ -53,7 +53,7 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
         gauge, measures, places = _f3(attempt, voice, measures, places)
         gauges.insert(0, gauge)
     elif target.phone in CENTROIDS_HZ:
-        gauge, measures = _hiss(attempt, places, target.phone, voice, measures)
+        gauge, measures = _sibilant(attempt, places, target.phone, voice, measures)
         gauges.insert(0, gauge)
     measures = structs.replace(measures, gauge=round(min(gauge.value or 0.0 for gauge in gauges), 3))
     if target.model:
@@ -65,6 +65,10 @@ def judge_consonant(attempt: Try, target: Target, voice: VoiceScale) -> Judgemen
     if verdict == "near" and not gauges[-1].shortfall and _suits_another_voice(measures, target.phone, voice):
         verdict = "unsure"
     advice = _advice(verdict, target, in_place)
+    if verdict != "match" and not is_absent and is_cognate(attempt, contrast)[places].mean() > 0.5:
+        cognate = max(contrast.cognates, key=lambda phone: attempt.probability(phone)[places].sum())
+        voicing = "" if cognate == "CH" else ", with your voice on"
+        verdict, advice = "unsure", f"That may have been “{_spelling(cognate)}”{voicing}. {target.how}"
     return Judgement(verdict, advice, tuple(gauges), measures, int(places[len(places) // 2]))
 
 
@@ -119,7 +123,9 @@ def _f3(attempt: Try, voice: VoiceScale, measures: Measures, places: NDArray) ->
     return gauge._replace(value=_needle(measures, "R", voice.log_scale), text=_hertz(f3)), measures, lowest
 
 
-def _hiss(attempt: Try, places: NDArray, phone: str, voice: VoiceScale, measures: Measures) -> tuple[Gauge, Measures]:
+def _sibilant(
+    attempt: Try, places: NDArray, phone: str, voice: VoiceScale, measures: Measures
+) -> tuple[Gauge, Measures]:
     gauge = Gauge("Hiss", "sh" if phone == "S" else "s", phone.lower(), None, MATCH_BAND)
     if attempt.probability(*FRICATIVES)[places].mean() < FRICATIVE_PROBABILITY:
         return gauge, measures

@@ -17,6 +17,11 @@ class Contrast(NamedTuple):
     miss: float  # and the most for a miss; between them the judge is not sure
     held_match: float = 0.5  # the least probability for a match of a held sound
 
+    @property
+    def doubtful(self) -> float:
+        """A share that gets no verdict."""
+        return (self.miss + self.match) / 2
+
 
 # These are set on words and held sounds made from LibriSpeech.
 CONTRASTS = {
@@ -29,6 +34,9 @@ CONTRASTS = {
     "K": Contrast(("K",), ("G",), ("T", "D", "CH"), 0.42, 0.2),
     "T": Contrast(("T",), ("D",), ("K", "G", "P", "CH"), 0.55, 0.3),
 }
+AUDIBLE_DB = 4.0  # over the noise. In fainter frames the network guesses at a stop or a weak fricative
+COGNATE_ODDS, COGNATE_FRAMES = 2.0, 11  # a cognate that is this much likelier, over a consonant's length, is no match
+HELD_L_SNR_DB = 25.0  # more noise hides the weak upper formants that tell a held /l/ from /w/
 HELD_MISS = 0.06  # a held sound has no movement to tell it by, so it takes more to call one wrong
 DRAWN_OUT_FRAMES = 70  # of unbroken voicing, which few words have
 SIBILANTS = ("S", "Z", "SH", "ZH", "CH", "JH")
@@ -43,18 +51,31 @@ SUBSTITUTE_PROBABILITY = 0.6  # advice names a substitute only if it is this cle
 def evidence_shares(attempt: Try, contrast: Contrast) -> NDArray:
     """For each frame (frames,), the consonant's share of the evidence for it, for its substitutes and for neither."""
     support = attempt.probability(*contrast.phones) + 0.5 * attempt.probability(*contrast.cognates)
-    shares = smoothed(support) / (smoothed(support + attempt.probability(*contrast.substitutes)) + NEITHER)
+    evidence = support + attempt.probability(*contrast.substitutes)
+    audible = attempt.frames["level_db"] > attempt.noise_db + AUDIBLE_DB
+    shares, of_audible = (smoothed(mask * support) / (smoothed(mask * evidence) + NEITHER) for mask in (1, audible))
+    shares = np.minimum(shares, np.maximum(of_audible, contrast.doubtful))
     if "S" in contrast.phones:
         shares = np.minimum(shares, _sibilant_limits(attempt, shares, contrast))
     # In a held sound every other phone is a substitute: "ooo" is no /l/.
     probability = support / (1.001 - attempt.probability("SIL", "NOISE"))
     on_scale = (0, contrast.miss, contrast.match, FULL_SHARE)
     against_all = np.interp(probability, (0, HELD_MISS, contrast.held_match, 1), on_scale)
+    if "L" in contrast.phones and attempt.snr_db < HELD_L_SNR_DB:
+        against_all = np.minimum(against_all, contrast.doubtful)
     for held in attempt.held:
         shares[held] = against_all[held]
     if "L" in contrast.phones:  # /r/ has its F3 to guard it
         shares = np.minimum(shares, _drawn_out_limits(attempt, against_all, contrast))
-    return shares
+    return np.where(is_cognate(attempt, contrast), np.minimum(shares, contrast.doubtful), shares)
+
+
+def is_cognate(attempt: Try, contrast: Contrast) -> NDArray[np.bool_]:
+    """Whether the sound around each frame (frames,) is more like a cognate, as /z/ is of /s/."""
+    own, cognate = (
+        smoothed(attempt.probability(*names), COGNATE_FRAMES) for names in (contrast.phones, contrast.cognates)
+    )
+    return cognate > COGNATE_ODDS * own
 
 
 def _sibilant_limits(attempt: Try, shares: NDArray, contrast: Contrast) -> NDArray:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from tractd.dsp.frames import HOP_SAMPLES, Frames
 from tractd.dsp.phones import AHEAD_FRAMES, BEHIND_FRAMES, INDEX, SILENCE
-from tractd.practice.hiss import sibilance_db
+from tractd.practice.fricative_spectrum import sibilance_db
 from tractd.practice.tracks import SMOOTHING_FRAMES, runs, smoothed
 
 HELD_FRAMES = 40

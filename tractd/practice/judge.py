@@ -22,8 +22,7 @@ MOST_SYLLABLES = 3
 # Of the phone network's mean probability for other sound. Words stay under 0.05, but a held /f/ is much like any noise.
 MOST_NOISE_VOICED, MOST_NOISE_UNVOICED = 0.15, 0.4
 CLIPPED_SHARE = 0.04  # of the samples; one loud vowel that is normalised to its peak has half as many up there
-LEAST_SNR_DB = 15.0  # of the try's loudest tenth, over the sound on either side of it
-LEAST_MARGIN_FRAMES = 10  # a recording that was trimmed to the word shows no noise to measure
+LEAST_SNR_DB = 15.0
 LEAST_KEPT_GAUGE = 0.2  # below this, and with no near miss to measure, any sound at all would be as good
 
 
@@ -82,13 +81,9 @@ def target_model(attempt: Try, practised: Target | None) -> TargetModel:
 
 
 def _signal_fault(attempt: Try) -> str | None:
-    frames = attempt.frames
     start, end = attempt.span
     if np.count_nonzero(np.abs(attempt.samples) > CLIPPED_LEVEL) > CLIPPED_SHARE * (end - start) * HOP_SAMPLES:
         return "That was too loud for the microphone. Move back a little."
-    margins = frames["level_db"][(frames["index"] < start) | (frames["index"] >= end)]
-    if len(margins) < LEAST_MARGIN_FRAMES:
-        return None
-    if np.percentile(frames["level_db"], 90) - np.percentile(margins, 20) < LEAST_SNR_DB:
+    if attempt.snr_db < LEAST_SNR_DB:
         return "There is too much noise. Move closer to the microphone."
     return None

@@ -13,8 +13,9 @@ def runs(mask: NDArray[np.bool_], bridged: int = BRIDGED_FRAMES) -> list[NDArray
     return np.split(places, np.flatnonzero(np.diff(places) > bridged + 1) + 1) if len(places) else []
 
 
-def smoothed(values: NDArray) -> NDArray:
-    return np.convolve(values, np.ones(SMOOTHING_FRAMES) / SMOOTHING_FRAMES, "same")
+def smoothed(values: NDArray, frames: int = SMOOTHING_FRAMES) -> NDArray:
+    """The running mean over an odd number of frames."""
+    return np.convolve(values, np.ones(frames) / frames)[frames // 2 :][: len(values)]
 
 
 def around_peak(values: NDArray) -> NDArray[np.intp]:

@@ -17,6 +17,7 @@ from tractd.practice.hindsight import held_phones, held_sounds, phones_in_hindsi
 
 PAUSE_FRAMES = 22  # longer than the closure of a stop, and shorter than the breath between two words
 MARGIN_FRAMES = 20  # kept on each side, since a soft /f/ or a burst can lie outside what is heard as speech
+LEAST_MARGIN_FRAMES = 10  # in which to measure the noise
 LEAST_FRAMES = 9  # of speech; less is a click, or the release of a word's last stop
 LONGEST_FRAMES = 10 * FRAMES_PER_SECOND  # a sound that goes on is cut here
 # Speech this far below the talker's recent peak is an echo or a breath, unless it is a fricative.
@@ -48,6 +49,19 @@ class Try:
     def background(self) -> NDArray[np.float32]:
         """The samples of the margin before the speech, which unlike the one after has no echo of it."""
         return self.samples[: max(0, self.span[0] - int(self.frames["index"][0])) * HOP_SAMPLES]
+
+    @cached_property
+    def noise_db(self) -> float:
+        """The level on either side of the speech. A recording that was trimmed to the word shows none."""
+        margins = self.frames["level_db"][
+            (self.frames["index"] < self.span[0]) | (self.frames["index"] >= self.span[1])
+        ]
+        return float(np.percentile(margins, 20)) if len(margins) >= LEAST_MARGIN_FRAMES else -np.inf
+
+    @property
+    def snr_db(self) -> float:
+        """Of the try's loudest tenth."""
+        return float(np.percentile(self.frames["level_db"], 90)) - self.noise_db
 
     def probability(self, *names: str) -> NDArray[np.float32]:
         """That each frame (frames,) is one of these phones."""

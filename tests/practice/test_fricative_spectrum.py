@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 from tests.practice.sounds import hiss
-from tractd.practice.hiss import centroid_and_peak_hz
+from tractd.practice.fricative_spectrum import centroid_and_peak_hz
 
 NOTHING = np.zeros(0)
 
