@@ -17,7 +17,7 @@ from tractd.profiles.store_requests import Forget, Rename
 from tractd.protocol.control import Control
 from tractd.web.practice import recent_tries
 from tractd.web.practice.handlers import PracticeHandlers
-from tractd.web.practice.requests import Aim, Csv, DropTarget, DropTry, KeepAudio, KeepTry, Progress, Replay
+from tractd.web.practice.requests import ChooseTarget, Csv, DropTarget, DropTry, KeepAudio, KeepTry, Progress, Replay
 
 QUIET = in_turn(pause=1)
 
@@ -53,18 +53,18 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
     daemon, store, settings = home.daemon(), Store(home.store), load_settings()
     daemon.feed(QUIET)
     daemon.heard.wait_for("status", adapt=True)
-    page.do(Aim("IY"))
+    page.do(ChooseTarget("IY"))
     status = Control(settings).status()
     assert (status.adapt, status.paused) == (False, False)
 
     assert page.say(daemon, held("AA"))["verdict"] == "miss"
     assert page.say(daemon, held("IY"))["verdict"] == "match"
     wait_until(lambda: page.state["session"] == {"tries": 2, "matches": 1, "unsure": 0})
-    assert [message["active"] for message in page.of("hearing")][-2:] == [True, False]
+    assert [message["active"] for message in page.of("gauges")][-2:] == [True, False]
     assert page.do(Csv(None, "session")).count("\n") == 3
     assert store.tries("Linda") == []
 
-    assert page.do(Aim("IY", "linda"))["session"]["tries"] == 0
+    assert page.do(ChooseTarget("IY", "linda"))["session"]["tries"] == 0
     assert page.say(daemon, line(1)[: RATE // 2])["reason"] == "That didn't sound like Linda."
     hers = page.say(daemon, line(0)[: RATE // 2])
     [week] = wait_until(lambda: page.do(Progress("Linda")))
@@ -74,7 +74,7 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
     key = page.do(KeepTry(hers["id"], "best"))["key"]
     with pytest.raises(TractdError, match="already a target"):
         page.do(KeepTry(hers["id"], "best"))
-    page.do(Aim(key, "Linda"))
+    page.do(ChooseTarget(key, "Linda"))
     assert page.say(daemon, line(0)[: RATE // 2])["verdict"] == "match"
     dropped = page.say(daemon, line(0)[: RATE // 2])["id"]
     page.do(DropTry(dropped))
@@ -88,10 +88,10 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
     sound = soundfile.read(io.BytesIO(replay["wav"]))[0]
     assert abs(len(sound) / RATE - len(replay["moments"]) / 100) < 0.03
     assert np.ptp([frame["params"]["jaw"] for frame in replay["moments"]]) > 0.1
-    needles = len(page.of("hearing"))
+    needles = len(page.of("gauges"))
     daemon.play(in_turn(sound))
-    wait_until(lambda: len(page.of("hearing")) > needles + 2)
-    assert not any(message["active"] for message in page.of("hearing")[needles:])
+    wait_until(lambda: len(page.of("gauges")) > needles + 2)
+    assert not any(message["active"] for message in page.of("gauges")[needles:])
 
     commit(settings, Rename("Linda", "Lin"))
     wait_until(lambda: page.state["person"] == "Lin")
@@ -105,11 +105,11 @@ def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):
 
 def test_a_try_that_was_begun_for_one_target_is_not_judged_against_the_next(home, page):
     daemon, sound = home.daemon(), held("IY", seconds=1)
-    page.do(Aim("IY"))
+    page.do(ChooseTarget("IY"))
     wait_until(lambda: daemon.feed(QUIET[:800]) or page.state["listening"])
     daemon.feed(sound[: RATE // 2])
-    wait_until(lambda: page.of("hearing"))
-    page.do(Aim("AA"))
+    wait_until(lambda: page.of("gauges"))
+    page.do(ChooseTarget("AA"))
     daemon.feed(np.r_[sound[RATE // 2 :], QUIET])
     assert page.say(daemon, held("AA"))["verdict"] == "match"
     assert page.say(daemon, hiss(5800))["topic"] == "ignored"
@@ -117,15 +117,23 @@ def test_a_try_that_was_begun_for_one_target_is_not_judged_against_the_next(home
 
 
 def test_only_one_page_listens(page):
-    page.do(Aim("R", "Linda"))
+    page.do(ChooseTarget("R", "Linda"))
     with closing(Page()) as second:
-        second.do(Aim("R", "Linda"))
+        second.do(ChooseTarget("R", "Linda"))
         assert (page.state["target"], second.state["target"]) == (None, "R")
 
 
 @pytest.mark.parametrize(
     "asked",
-    [Aim("XX"), Aim("R", "Nobody"), KeepTry(7, "x"), KeepAudio(7), Replay(), Replay(kept=1), Progress("Nobody")],
+    [
+        ChooseTarget("XX"),
+        ChooseTarget("R", "Nobody"),
+        KeepTry(7, "x"),
+        KeepAudio(7),
+        Replay(),
+        Replay(kept=1),
+        Progress("Nobody"),
+    ],
 )
 def test_a_request_for_what_is_not_there_is_refused_and_changes_nothing(page, asked):
     page.do(DropTarget("own:none"))

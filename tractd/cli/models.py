@@ -41,7 +41,7 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
     from tractd.config.settings import load_settings
     from tractd.models.archive import BUNDLED
 
-    as_json = as_json or bool(context.parent and context.parent.params.get("as_json"))
+    as_json = terminal.wants_json(context)
     settings = load_settings()
     for model, state, path in (
         _trained("articulation", settings.reference, BUNDLED / "reference.npz"),

@@ -41,7 +41,7 @@ def list_people(context: typer.Context, as_json: AsJson = False) -> None:
     from tractd.config.settings import load_settings
     from tractd.profiles.store import Store
 
-    as_json = as_json or bool(context.parent and context.parent.params.get("as_json"))
+    as_json = terminal.wants_json(context)
     entries = Store(load_settings().store_path).entries()
     for name, _, _, enrolments, calibrations, adapted in entries:
         if as_json:

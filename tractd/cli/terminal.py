@@ -29,6 +29,11 @@ def group(**options: Any) -> typer.Typer:
     return typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, **options)
 
 
+def wants_json(context: typer.Context) -> bool:
+    """Whether --json was given to this subcommand, or before it."""
+    return any(one.params.get("as_json") for one in (context, context.parent) if one)
+
+
 def complain(text: str) -> None:
     """One line, in which no file's name can give the terminal orders."""
     say("tractd: " + "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c < "\xa0" else c for c in text))

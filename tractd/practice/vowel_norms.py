@@ -9,27 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tractd.models.mixture import Floats
+from tractd.models.vowel_means import HILLENBRAND, PETERSON_BARNEY
 
 VOWELS = ("IY", "IH", "EY", "EH", "AE", "AA", "AO", "OW", "UH", "UW", "AH", "ER")
 DIPHTHONGS = ("EY", "OW")
 BACK_VOWELS = ("AA", "AO", "OW", "UH", "UW", "AH")
 
-# F1 to F3 in Hz of men, women and children. Hillenbrand, Getty, Clark and Wheeler (1995), table V: Michigan.
-_HILLENBRAND = {
-    "IY": ((342, 2322, 3000), (437, 2761, 3372), (452, 3081, 3702)),
-    "IH": ((427, 2034, 2684), (483, 2365, 3053), (511, 2552, 3403)),
-    "EY": ((476, 2089, 2691), (536, 2530, 3047), (564, 2656, 3323)),
-    "EH": ((580, 1799, 2605), (731, 2058, 2979), (749, 2267, 3310)),
-    "AE": ((588, 1952, 2601), (669, 2349, 2972), (717, 2501, 3289)),
-    "AA": ((768, 1333, 2522), (936, 1551, 2815), (1002, 1688, 2950)),
-    "AO": ((652, 997, 2538), (781, 1136, 2824), (803, 1210, 2982)),
-    "OW": ((497, 910, 2459), (555, 1035, 2828), (597, 1137, 2987)),
-    "UH": ((469, 1122, 2434), (519, 1225, 2827), (568, 1490, 3072)),
-    "UW": ((378, 997, 2343), (459, 1105, 2735), (494, 1345, 2988)),
-    "AH": ((623, 1200, 2550), (753, 1426, 2933), (749, 1546, 3145)),
-    "ER": ((474, 1379, 1710), (523, 1588, 1929), (586, 1719, 2143)),
-}
-# The glides before /d/ that the same paper describes. These are model-written approximations, and not its measurements.
+# The glides before /d/ that Hillenbrand and others describe: model-written approximations, not their measurements.
 _GLIDES_BEFORE_D = {
     "IY": (0.0, 0.0),
     "IH": (0.07, -0.1),
@@ -43,19 +29,6 @@ _GLIDES_BEFORE_D = {
     "UW": (-0.03, 0.03),
     "AH": (-0.07, 0.2),
     "ER": (-0.05, 0.06),
-}
-# Peterson and Barney (1952), table II: mostly the Middle Atlantic states. These stand for held vowels, with no glide.
-_PETERSON_BARNEY = {
-    "IY": ((270, 2290, 3010), (310, 2790, 3310), (370, 3200, 3730)),
-    "IH": ((390, 1990, 2550), (430, 2480, 3070), (530, 2730, 3600)),
-    "EH": ((530, 1840, 2480), (610, 2330, 2990), (690, 2610, 3570)),
-    "AE": ((660, 1720, 2410), (860, 2050, 2850), (1010, 2320, 3320)),
-    "AA": ((730, 1090, 2440), (850, 1220, 2810), (1030, 1370, 3170)),
-    "AO": ((570, 840, 2410), (590, 920, 2710), (680, 1060, 3180)),
-    "UH": ((440, 1020, 2240), (470, 1160, 2680), (560, 1410, 3310)),
-    "UW": ((300, 870, 2240), (370, 950, 2670), (430, 1170, 3260)),
-    "AH": ((640, 1190, 2390), (760, 1400, 2780), (850, 1590, 3360)),
-    "ER": ((490, 1350, 1690), (500, 1640, 1960), (560, 1820, 2160)),
 }
 # Medians of the vowels of 140 ms or more that 68 LibriSpeech readers made, at scale 1: today's accents, in any word.
 _READERS = {
@@ -93,9 +66,9 @@ def spread(vowel: str) -> Floats:
 def forms(log_scale: float) -> list[Form]:
     """Every accepted form of every vowel, for a voice of this scale."""
     found = []
-    for vowel, onset in _for_voice(_HILLENBRAND, log_scale).items():
+    for vowel, onset in _for_voice(HILLENBRAND, log_scale).items():
         found.append(Form(vowel, np.append(onset, _GLIDES_BEFORE_D[vowel]), spread(vowel)))
-    for vowel, onset in _for_voice(_PETERSON_BARNEY, log_scale).items():
+    for vowel, onset in _for_voice(PETERSON_BARNEY, log_scale).items():  # these stand for held vowels
         found.append(Form(vowel, np.append(onset, (0, 0)), spread(vowel)))
     for vowel, (hertz, glide) in _READERS.items():
         found.append(Form(vowel, np.append(np.log(hertz) + log_scale, glide), _READERS_WIDTH * spread(vowel)))

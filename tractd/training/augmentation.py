@@ -35,6 +35,13 @@ def reverberate(samples: Floats, response: Floats) -> Floats:
     return heard * (samples.std() / max(heard.std(), 1e-12))
 
 
+def random_curve(count: int, spacing: float, rng: np.random.Generator) -> Floats:
+    """(count,): straight lines between standard normal values that lie `spacing` places apart."""
+    position = np.arange(count) / spacing + rng.random()
+    knots = rng.normal(size=int(position[-1]) + 2)
+    return np.interp(position, np.arange(len(knots)), knots)
+
+
 def _ripple(spread_db: float, rng: np.random.Generator) -> Floats:
     """A random, smooth gain at each of _HZ."""
     knots_hz = np.sort(rng.uniform(0, 1, rng.integers(*RIPPLE_KNOTS))) ** 2 * _HZ[-1]

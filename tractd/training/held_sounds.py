@@ -11,6 +11,8 @@ from tractd.dsp.spectrum import PRE_EMPHASIS
 from tractd.models.articulation import tract
 from tractd.models.articulation.synthesis import synthesise, usual_pitch_hz
 from tractd.models.mixture import Floats
+from tractd.models.vowel_means import PETERSON_BARNEY
+from tractd.training.augmentation import random_curve
 
 # For each phone that can be held, the frequency in Hz below which its source is the voice and above which it is noise.
 VOICED_BELOW_HZ = {
@@ -19,20 +21,10 @@ VOICED_BELOW_HZ = {
     **dict.fromkeys(("M", "N", "NG", "L", "R", "ER"), 4500),
     **dict.fromkeys(("IY", "IH", "EY", "EH", "AE", "AA", "AH", "AO", "OW", "UH", "UW"), 4500),
 }
-# F1 to F3 of men, rounded from Peterson and Barney (1952); those of EY and OW from Hillenbrand and others (1995).
-FORMANTS_HZ = {
-    "IY": (270, 2290, 3010),
-    "IH": (390, 1990, 2550),
+# F1 to F3 of men. Those of EY and OW are rounded from Hillenbrand and others (1995).
+FORMANTS_HZ = {vowel: men for vowel, (men, *_) in PETERSON_BARNEY.items()} | {
     "EY": (440, 2090, 2690),
-    "EH": (530, 1840, 2480),
-    "AE": (660, 1720, 2410),
-    "AA": (730, 1090, 2440),
-    "AH": (640, 1190, 2390),
-    "AO": (570, 840, 2410),
     "OW": (470, 910, 2460),
-    "UH": (440, 1020, 2240),
-    "UW": (300, 870, 2240),
-    "ER": (490, 1350, 1690),
 }
 # The vocal tract's vowels that are nearest to each phone. English has no [y], which must still be heard as a vowel.
 TRACT_VOWELS = {"IY": "i", "EY": "e", "EH": "ɛ", "AE": "a", "AA": "ɑ", "AO": "ɔ", "OW": "o", "UW": "uy", "AH": "ə"}
@@ -42,12 +34,6 @@ PITCH_HZ = (85, 260)  # before the change of speed that makes some voices childr
 JITTER, DRIFT = 0.006, 0.04  # of the pitch, from one period to the next and over a third of a second
 SHIMMER_DB = 1.5  # the level's drift
 GRAIN, SEARCH = 160, 110  # samples: half of each piece of a stretched phone, and how far it may shift to fit
-
-
-def wander(count: int, knots_per_second: float, rng: np.random.Generator) -> Floats:
-    """A slow random curve (count,) of about unit size."""
-    knots = rng.standard_normal(int(count / RATE * knots_per_second) + 2)
-    return np.interp(np.arange(count) * (knots_per_second / RATE), np.arange(len(knots)), knots)
 
 
 def pulses(pitch_hz: Floats) -> Floats:
@@ -74,7 +60,7 @@ def hold(token: Floats, phone: str, count: int, rng: np.random.Generator) -> Flo
     else:
         held = _predicted(token, count, VOICED_BELOW_HZ[phone], rng)
     held = signal.lfilter(*signal.butter(2, 70, "highpass", fs=RATE), held)
-    held *= 10 ** (rng.uniform(0, SHIMMER_DB) * wander(count, 4, rng) / 20)
+    held *= 10 ** (rng.uniform(0, SHIMMER_DB) * random_curve(count, RATE / 4, rng) / 20)
     return (held * token.std() / max(held.std(), 1e-12)).astype(np.float32)
 
 
@@ -83,7 +69,7 @@ def stretched(token: Floats, count: int, voiced: bool, rng: np.random.Generator)
     last, pieces = len(token) - 2 * GRAIN, count // GRAIN + 2
     window = np.hanning(2 * GRAIN + 1)[:-1]
     if voiced:
-        aims = last * (0.5 + rng.uniform(0, 0.3) * wander(pieces * GRAIN, 3, rng)[::GRAIN]).clip(0, 1)
+        aims = last * (0.5 + rng.uniform(0, 0.3) * random_curve(pieces * GRAIN, RATE / 3, rng)[::GRAIN]).clip(0, 1)
         norms = np.sqrt(np.convolve(token**2, np.ones(GRAIN), "valid") + 1e-20)
         starts = [last // 2]
         for aim in aims[1:].astype(int):
@@ -98,7 +84,9 @@ def stretched(token: Floats, count: int, voiced: bool, rng: np.random.Generator)
 
 
 def _voice(count: int, pitch_hz: float, rng: np.random.Generator) -> Floats:
-    unsteadiness = rng.uniform(0, 1.5) * (DRIFT * wander(count, 3, rng) + JITTER * wander(count, 150, rng))
+    unsteadiness = rng.uniform(0, 1.5) * (
+        DRIFT * random_curve(count, RATE / 3, rng) + JITTER * random_curve(count, RATE / 150, rng)
+    )
     return pulses(pitch_hz * np.exp(unsteadiness)) + rng.uniform(0, 0.45) ** 2 * rng.standard_normal(count)
 
 

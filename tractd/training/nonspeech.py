@@ -7,8 +7,8 @@ from scipy import signal
 
 from tractd.dsp.frames import RATE
 from tractd.models.mixture import Floats
-from tractd.training.augmentation import coloured
-from tractd.training.held_sounds import pulses, stretched, wander
+from tractd.training.augmentation import coloured, random_curve
+from tractd.training.held_sounds import pulses, stretched
 
 
 def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
@@ -23,7 +23,7 @@ def steady_noise(count: int, rng: np.random.Generator) -> Floats:
     """Fans, rain, traffic and hiss: from white to brown, with ripples, and sometimes swelling."""
     noise = np.resize(coloured(rng.standard_normal(2 * RATE), rng), count)
     if rng.random() < 0.4:
-        noise *= np.exp(rng.uniform(0, 0.6) * wander(count, _log_uniform(0.5, 30, rng), rng))
+        noise *= np.exp(rng.uniform(0, 0.6) * random_curve(count, RATE / _log_uniform(0.5, 30, rng), rng))
     return noise
 
 
@@ -63,7 +63,9 @@ def calls(count: int, rng: np.random.Generator) -> Floats:
     centres_hz = _log_uniform(700, 1500, rng) * np.array([1, 2.2, 3.6]) * rng.uniform(0.8, 1.25, 3)
 
     def call(bend: Floats) -> Floats:
-        source = pulses(pitch_hz * np.exp(bend + _log_uniform(0.003, 0.15, rng) * wander(len(bend), 300, rng)))
+        source = pulses(
+            pitch_hz * np.exp(bend + _log_uniform(0.003, 0.15, rng) * random_curve(len(bend), RATE / 300, rng))
+        )
         source += _log_uniform(0.02, 1.5, rng) * rng.standard_normal(len(bend))
         return _resonate(_resonate(source, centres_hz, 2), centres_hz, 3)
 
@@ -89,7 +91,7 @@ def _repeated(call: Callable[[Floats], Floats], count: int, rng: np.random.Gener
     while start < count:
         length = int(RATE * seconds * rng.uniform(0.6, 1.4))
         arch = np.sin(np.pi * np.linspace(0, 1, length) ** rng.uniform(0.4, 1.2)).clip(0)
-        bend = rng.uniform(0.05, 0.5) * (arch - 0.7) + 0.03 * wander(length, 12, rng)
+        bend = rng.uniform(0.05, 0.5) * (arch - 0.7) + 0.03 * random_curve(length, RATE / 12, rng)
         sound[start : start + length] = (call(bend) * arch ** rng.uniform(0.3, 2))[: count - start]
         start += length + int(RATE * _log_uniform(0.1, 1.2, rng))
     return sound

@@ -69,7 +69,7 @@ def talker(rng: Generator) -> tuple[float, float]:
 def babble(rng: Generator, seconds: float, scale: float, f0_hz: float, pace: float = 1.0) -> Babble:
     """One talker, whose formants are `scale` times a man's. At a `pace` of 1 a sound lasts about 0.1 s."""
     steps = round(seconds * STEPS_PER_SECOND)
-    sounds, voice, hiss = _script(rng, steps, pace)
+    sounds, voice, hiss = _sound_sequence(rng, steps, pace)
     clarity = rng.uniform(0.8, 1.25)  # careful speakers spread their vowels wider
     formants = _NEUTRAL_HZ * (sounds[:, :4] / _NEUTRAL_HZ) ** (clarity, clarity, 1, 1)
     rhoticity = np.interp(formants[:, 2], _RHOTIC_F3_HZ, (1, 0))
@@ -77,21 +77,19 @@ def babble(rng: Generator, seconds: float, scale: float, f0_hz: float, pace: flo
     formants *= scale * np.exp(rng.normal(0, (0.06, 0.035, 0.035, 0.045)))
     for n in (1, 2, 3):
         formants[:, n] = np.maximum(formants[:, n], formants[:, n - 1] + (130, 200, 280)[n - 1] * scale)
-    pitch = f0_hz * np.exp(
-        rng.uniform(0.03, 0.2) * _wander(rng, steps, 0.25 / pace) + 0.015 * _wander(rng, steps, 0.025)
-    )
+    pitch = f0_hz * np.exp(rng.uniform(0.03, 0.2) * _drift(rng, steps, 0.25 / pace) + 0.015 * _drift(rng, steps, 0.025))
     pitch = pitch.clip(65, 1300)
-    pitch[_wander(rng, steps, 0.15) > 1.7] *= rng.uniform(0.45, 1)  # creak
+    pitch[_drift(rng, steps, 0.15) > 1.7] *= rng.uniform(0.45, 1)  # creak
 
     flow = _glottal_flow(rng, pitch)
-    breath = 10 ** ((rng.uniform(-42, -16) + 4 * _wander(rng, steps, 0.2)) / 20)
+    breath = 10 ** ((rng.uniform(-42, -16) + 4 * _drift(rng, steps, 0.2)) / 20)
     pulses = np.diff(flow, prepend=0)
     hum = _filtered(pulses, lambda hz: 1 / (1 + 1j * hz / f0_hz))
-    softness_db = rng.uniform(-6, 6) + 4 * _wander(rng, steps, 0.08) - 0.7 * sounds[:, 4] + 15 * (1 - voice)
+    softness_db = rng.uniform(-6, 6) + 4 * _drift(rng, steps, 0.08) - 0.7 * sounds[:, 4] + 15 * (1 - voice)
     sharp = (1 / (1 + 10 ** (softness_db / 20))).repeat(STEP_SAMPLES)  # a fading voice loses its upper harmonics first
     source = (sharp * pulses + (1 - sharp) * hum) / pulses.std()
     source += sharp * rng.normal(size=len(flow)) * (0.4 + flow) * breath.repeat(STEP_SAMPLES)
-    gain = (voice * 10 ** ((sounds[:, 4] + 3 * _wander(rng, steps, 0.3)) / 20)).repeat(STEP_SAMPLES)
+    gain = (voice * 10 ** ((sounds[:, 4] + 3 * _drift(rng, steps, 0.3)) / 20)).repeat(STEP_SAMPLES)
     samples = source * gain
     _resonate(samples, _sections(rng, formants, sounds, rhoticity, scale), flow * rng.uniform(0, 0.05))
     samples /= samples.std() + 1e-9
@@ -103,7 +101,7 @@ def babble(rng: Generator, seconds: float, scale: float, f0_hz: float, pace: flo
     return Babble(0.05 * samples, formants, np.where(voice > 0.15, pitch, np.nan))
 
 
-def _script(rng: Generator, steps: int, pace: float) -> tuple[NDArray, NDArray, NDArray]:
+def _sound_sequence(rng: Generator, steps: int, pace: float) -> tuple[NDArray, NDArray, NDArray]:
     """A row of the tables above (steps, 7), the voice's gain (steps,) and friction's (steps,), gliding."""
     lengths = np.ceil(rng.lognormal(np.log(0.09 * STEPS_PER_SECOND / pace), 0.5, steps // 10)).astype(int)
     count = len(lengths)
@@ -129,7 +127,7 @@ def _glottal_flow(rng: Generator, pitch_hz: NDArray) -> NDArray:
     steps = len(pitch_hz)
     jitter = 1 + rng.uniform(0, 0.03) * rng.normal(size=steps)
     cycle, phase = np.divmod(np.cumsum((pitch_hz * jitter / RATE).repeat(STEP_SAMPLES)), 1)
-    open_share = (rng.uniform(0.4, 0.85) + 0.08 * _wander(rng, steps, 0.2)).clip(0.25, 0.98).repeat(STEP_SAMPLES)
+    open_share = (rng.uniform(0.4, 0.85) + 0.08 * _drift(rng, steps, 0.2)).clip(0.25, 0.98).repeat(STEP_SAMPLES)
     opening = np.minimum(phase / open_share, 1)
     pulses = opening ** rng.uniform(1.5, 3.5) * (1 - opening)
     shimmer = rng.lognormal(0, rng.uniform(0, 0.12), int(cycle[-1]) + 1)[cycle.astype(int)]
@@ -142,7 +140,7 @@ def _sections(rng: Generator, formants: NDArray, sounds: NDArray, rhoticity: NDA
     steps, nasality, widening = len(formants), sounds[:, 5], sounds[:, 6]
 
     def varied(spread: float, own: float, columns: int) -> NDArray:
-        drift = np.column_stack([_wander(rng, steps, 0.12) for _ in range(columns)])
+        drift = np.column_stack([_drift(rng, steps, 0.12) for _ in range(columns)])
         return np.exp(rng.normal(0, own, columns) + spread * drift)
 
     count = max(5, round(RATE / 2 / (1000 * scale)))  # a tube's worth of poles keeps the spectrum level
@@ -170,7 +168,7 @@ def recorded(rng: Generator, samples: NDArray) -> NDArray:
     if rng.random() < 0.45:
         response = augmentation.random_room(rng)
         samples = augmentation.reverberate(samples.astype(np.float32), response[np.abs(response).argmax() :])
-    samples = _filtered(samples, lambda hz: _colouring(rng, hz) * _hollow(rng, hz))
+    samples = _filtered(samples, lambda hz: _colouring(rng, hz) * _piriform_dip(rng, hz))
     noise = augmentation.coloured(rng.standard_normal(len(samples), np.float32), rng)
     samples = augmentation.mix(samples / samples.std(), noise, rng.triangular(5, 45, 65))
     if rng.random() < 0.15:
@@ -187,7 +185,7 @@ def _colouring(rng: Generator, hz: NDArray) -> NDArray:
     return 10 ** (np.interp(hz, knots_hz, decibels) / 20) * hz / np.hypot(hz, rng.lognormal(np.log(50), 0.9))
 
 
-def _hollow(rng: Generator, hz: NDArray) -> NDArray:
+def _piriform_dip(rng: Generator, hz: NDArray) -> NDArray:
     """The dip that the piriform sinuses make, and the fall that most voices have above F4 or F5."""
     centre_hz = rng.uniform(4000, 6500)
     dip = rng.uniform(0, 20) * np.exp(-(((hz - centre_hz) / rng.uniform(200, 900)) ** 2))
@@ -205,11 +203,9 @@ def _smoothed(columns: NDArray, seconds: float) -> NDArray:
     return ndimage.gaussian_filter1d(columns, seconds * STEPS_PER_SECOND, axis=0, mode="nearest")
 
 
-def _wander(rng: Generator, steps: int, seconds: float) -> NDArray:
-    """(steps,): straight lines between standard normal values this far apart."""
-    position = np.arange(steps) / (seconds * STEPS_PER_SECOND) + rng.random()
-    knots = rng.normal(size=int(position[-1]) + 2)
-    return np.interp(position, np.arange(len(knots)), knots)
+def _drift(rng: Generator, steps: int, seconds: float) -> NDArray:
+    """A random curve (steps,) whose knots are this far apart."""
+    return augmentation.random_curve(steps, seconds * STEPS_PER_SECOND, rng)
 
 
 def _pair(hz: NDArray, bandwidth_hz: NDArray) -> NDArray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tractd.analysis.lip_sync.decoding import FILM_RATE, best_path, expected_worth, least_steps
+from tractd.analysis.lip_sync.decoding import FILM_RATE, best_path, expected_scores, least_steps
 from tractd.dsp.audiofile import Sound
 from tractd.dsp.frames import FRAMES_PER_SECOND
 from tractd.dsp.phones import INDEX
@@ -14,8 +14,8 @@ from tractd.errors import TractdError
 BASIC = "ABCDEF"  # closed, teeth, open, wide open, rounded, puckered
 EXTENDED = {"G": "A", "H": "C", "X": "A"}  # lip on teeth, tongue up and idle, each with the shape that stands in for it
 
-# What each shape is worth, for 10 ms, to each phone. A viewer notices the lips most, and closures are brief.
-WORTH = {
+# Each shape's score for 10 ms of each phone. A viewer notices the lips most, and closures are brief.
+SCORES = {
     "P B M": {"A": 3.5},
     "F V": {"G": 3.5},
     "W": {"F": 2.0, "E": 1.0},
@@ -59,7 +59,7 @@ def mouth_cues(
     """Cues that cover a recording, none shorter than a frame of film or at `frame_rate`. `channel` counts from 0."""
     shapes, least = shape_set(extended_shapes), least_steps(frame_rate)
     rest = rest_shape(extended_shapes)
-    expected = expected_worth(sound, _worth(shapes), channel, phone_weights)
+    expected = expected_scores(sound, _scores(shapes), channel, phone_weights)
     path = best_path(expected, _change_costs(shapes), least, shapes.index(rest))
     starts = np.flatnonzero(np.diff(path, prepend=-1)).tolist()
     return [
@@ -78,14 +78,14 @@ def rest_shape(extended_shapes: str) -> str:
     return "X" if "X" in shape_set(extended_shapes) else EXTENDED["X"]
 
 
-def _worth(shapes: str) -> NDArray:
-    worth = np.zeros((len(INDEX), len(shapes)))
-    for phones, values in WORTH.items():
+def _scores(shapes: str) -> NDArray:
+    scores = np.zeros((len(INDEX), len(shapes)))
+    for phones, values in SCORES.items():
         rows = [INDEX[phone] for phone in phones.split()]
         for shape, value in values.items():
             column = shapes.index(shape if shape in shapes else EXTENDED[shape])
-            worth[rows, column] = np.maximum(worth[rows, column], value)
-    return worth
+            scores[rows, column] = np.maximum(scores[rows, column], value)
+    return scores
 
 
 def _change_costs(shapes: str) -> NDArray:

@@ -1,6 +1,6 @@
 """Chooses a mouth for every 10 ms of a recording, by a Viterbi search over the phones' probabilities.
 
-A mouth earns, in each step, its expected worth for the phone being said. Each change of mouth has a cost, and each
+In each step a mouth gets its expected score for the phone being said. Each change of mouth has a cost, and each
 mouth is kept for a least time. So a consonant that suits several mouths takes its neighbours', as real lips do.
 """
 
@@ -34,12 +34,12 @@ def least_steps(frame_rate: float) -> int:
     return math.ceil(FRAMES_PER_SECOND / min(frame_rate, FILM_RATE))
 
 
-def expected_worth(
-    sound: Sound, worth: NDArray, channel: int | None, phone_weights: NDArray | None
+def expected_scores(
+    sound: Sound, scores: NDArray, channel: int | None, phone_weights: NDArray | None
 ) -> NDArray[np.float32]:
-    """(steps, mouths) for each whole 10 ms of a recording, given each mouth's worth for each phone (PHONES, mouths)."""
+    """(steps, mouths) for each whole 10 ms of a recording, given each mouth's score for each phone (PHONES, mouths)."""
     front_end, sample_count, blocks = FrontEnd(phone_weights=phone_weights), 0, []
-    by_part = np.hstack([worth[_FIRST], worth[_SECOND]], dtype=np.float32)
+    by_part = np.hstack([scores[_FIRST], scores[_SECOND]], dtype=np.float32)
 
     def push(samples: NDArray) -> None:
         frames = front_end.push(samples)
@@ -52,17 +52,17 @@ def expected_worth(
     push(np.zeros(WINDOW_SAMPLES + BEHIND_FRAMES * HOP_SAMPLES))  # for hindsight on the last frames
 
     if not (steps := sample_count // HOP_SAMPLES):
-        return np.zeros((0, worth.shape[1]), np.float32)
+        return np.zeros((0, scores.shape[1]), np.float32)
     both, second_part, speech = (np.concatenate(field)[PRIMING_FRAMES:] for field in zip(*blocks, strict=True))
     first, second = np.hsplit(both[BEHIND_FRAMES:][:steps], 2)
     expected = first + second_part[:steps, None] * (second - first)
     reach = np.ones(BEFORE_SPEECH_STEPS + 1 + AFTER_SPEECH_STEPS)
-    expected[np.convolve(speech, reach)[BEFORE_SPEECH_STEPS:][:steps] == 0] = worth[SILENCE]
+    expected[np.convolve(speech, reach)[BEFORE_SPEECH_STEPS:][:steps] == 0] = scores[SILENCE]
     return expected
 
 
 def best_path(expected: NDArray, change_costs: NDArray, least: int, rest: int) -> NDArray[np.int8]:
-    """The mouths (steps,) that earn most, starting from `rest`. `change_costs` is (from, to), and 0 for no change."""
+    """The best-scoring mouths (steps,), starting from `rest`. `change_costs` is (from, to), and 0 for no change."""
     path = np.full(len(expected), rest, np.int8)
     if len(expected) >= least:
         totals = np.full((least + 1, len(change_costs)), -np.inf)
@@ -75,7 +75,7 @@ def best_path(expected: NDArray, change_costs: NDArray, least: int, rest: int) -
 
 @kernel
 def _viterbi(expected: NDArray, change_costs: NDArray, totals: NDArray, sources: NDArray) -> None:
-    """`totals` is a ring of the best earnings after so many steps, by the last mouth, which has had its least time.
+    """`totals` is a ring of the best totals after so many steps, by the last mouth, which has had its least time.
 
     `sources` notes how each came about: from which mouth, a least time earlier, or by going on (-1).
     """
@@ -84,11 +84,11 @@ def _viterbi(expected: NDArray, change_costs: NDArray, totals: NDArray, sources:
         now, last, earlier = totals[end % len(totals)], totals[(end - 1) % len(totals)], totals[(end + 1) % len(totals)]
         for mouth in range(mouths):
             best, source = last[mouth] + expected[end - 1, mouth] if end > least else -np.inf, -1
-            earned = 0.0
+            gained = 0.0
             for step in range(end - least, end):
-                earned += expected[step, mouth]
+                gained += expected[step, mouth]
             for other in range(mouths):
-                total = earlier[other] - change_costs[other, mouth] + earned
+                total = earlier[other] - change_costs[other, mouth] + gained
                 if total > best:
                     best, source = total, other
             now[mouth], sources[end - 1, mouth] = best, source

@@ -20,8 +20,10 @@ _LABELS_SHOWN = 10
 class Recording(NamedTuple):
     path: str
     textgrid: Path
-    owner: str  # the speaker of tiers that name none
-    speakers: tuple[str, ...] = ()  # these two have an item for each of the TextGrid's transcripts, once surveyed
+    default_speaker: str  # the speaker of tiers that name none
+    speakers: tuple[
+        str, ...
+    ] = ()  # these two have an item for each of the TextGrid's transcripts, once `with_speakers` has read it
     channels: tuple[int | None, ...] = ()  # from 0; None for the one with the voice
 
 
@@ -55,7 +57,10 @@ class Corpus:
                 raise TractdError(f"{other} and {path} would share {textgrid}; give only one of them, or each its own")
         self._warn_of_unused_textgrids(paths, set(users))
         stems = Counter(path.stem for path in found)
-        return [Recording(str(path), grid, self._owner(path, stems[path.stem] > 1)) for path, grid in found.values()]
+        return [
+            Recording(str(path), grid, self._default_speaker(path, stems[path.stem] > 1))
+            for path, grid in found.values()
+        ]
 
     def transcripts(self, recording: Recording) -> list[Transcript]:
         if not Path(recording.path).exists():
@@ -64,10 +69,10 @@ class Corpus:
             raise TractdError(f"{recording.path} has no TextGrid; put it at {recording.textgrid}, or give --textgrid")
         return read_transcripts(recording.textgrid, self.phone_tier, self.word_tier)
 
-    def surveyed(self, recording: Recording) -> tuple[Recording, list[str]]:
+    def with_speakers(self, recording: Recording) -> tuple[Recording, list[str]]:
         """The recording with its speakers and their channels, and what is wrong with its labels."""
         transcripts = self.transcripts(recording)
-        names = [transcript.speaker or recording.owner for transcript in transcripts]
+        names = [transcript.speaker or recording.default_speaker for transcript in transcripts]
         channels = (
             speakers_channels(recording.path, transcripts) if self.channel is None else [self.channel] * len(names)
         )
@@ -93,7 +98,7 @@ class Corpus:
         places = [textgrid_of(path, self.textgrid / folder) for folder in (below, path.absolute().parent.name, "")]
         return next(filter(Path.exists, places), places[0])
 
-    def _owner(self, path: Path, shares_stem: bool) -> str:
+    def _default_speaker(self, path: Path, shares_stem: bool) -> str:
         """Files of one name in several folders are not taken to be one person's."""
         if isinstance(self.speakers, int):
             return printable(path.stem)[: self.speakers]

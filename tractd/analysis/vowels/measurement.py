@@ -23,12 +23,12 @@ from tractd.models.selection import Models
 
 _CONTEXT_SECONDS = 0.25  # on each side of a vowel: enough for the trackers to settle
 _EXCERPT_SECONDS = 20.0  # vowels whose contexts meet are analysed together, up to this long
-_SAMPLE_TOKENS = 400  # a speaker's habits are learned from their first so many: about two minutes of talk
+_SAMPLE_TOKENS = 400  # a speaker's norms are learned from their first so many: about two minutes of talk
 _USUAL_TOKENS = 5  # a vowel's usual formants are the median of at least this many
 _UNKNOWN = np.full((len(PERCENTS), 3), np.nan)
 
 
-class Habits(NamedTuple):
+class SpeakerNorms(NamedTuple):
     """What a speaker's other tokens say about them."""
 
     usual_hz: dict[str, NDArray]  # (points, 3) for each category of token
@@ -64,9 +64,9 @@ def values_dtype(reference: Reference) -> np.dtype:
     )
 
 
-def learn_habits(corpus: Corpus, settings: Settings, speaker: str, recordings: Sequence[Recording]) -> Habits:
+def learn_norms(corpus: Corpus, settings: Settings, speaker: str, recordings: Sequence[Recording]) -> SpeakerNorms:
     """The first pass, over the speaker's first tokens that nobody talks over."""
-    meter = _Meter(models_of(settings), speaker, None)
+    analyser = _VowelAnalyser(models_of(settings), speaker, None)
     tracks: dict[str, list[NDArray]] = {}
     wanted = _SAMPLE_TOKENS
     for recording in recordings:
@@ -74,39 +74,39 @@ def learn_habits(corpus: Corpus, settings: Settings, speaker: str, recordings: S
             transcripts, n = corpus.transcripts(recording), recording.speakers.index(speaker)
             tokens = transcripts.pop(n).tokens
             tokens = [tokens[i] for i in np.flatnonzero(~overlapped(tokens, transcripts))[:wanted]]
-            for token, hz in zip(tokens, meter.measure(recording, n, tokens)["formants"], strict=True):
+            for token, hz in zip(tokens, analyser.measure(recording, n, tokens)["formants"], strict=True):
                 if np.isfinite(hz).all():
                     tracks.setdefault(token.category, []).append(hz)
             wanted -= len(tokens)
         if wanted == 0:
             break
     usual_hz = {category: np.median(hz, axis=0) for category, hz in tracks.items() if len(hz) >= _USUAL_TOKENS}
-    return Habits(usual_hz, meter.adapted_person())
+    return SpeakerNorms(usual_hz, analyser.adapted_person())
 
 
 def measure_recording(
-    corpus: Corpus, settings: Settings, recording: Recording, habits: Sequence[Habits]
+    corpus: Corpus, settings: Settings, recording: Recording, norms: Sequence[SpeakerNorms]
 ) -> list[Measured]:
-    """The second pass, given the habits of each of the recording's speakers."""
+    """The second pass, given the norms of each of the recording's speakers."""
     transcripts, results = corpus.transcripts(recording), []
     for n, (speaker, transcript) in enumerate(zip(recording.speakers, transcripts, strict=True)):
-        values = _Meter(models_of(settings), speaker, habits[n]).measure(recording, n, transcript.tokens)
+        values = _VowelAnalyser(models_of(settings), speaker, norms[n]).measure(recording, n, transcript.tokens)
         values["overlap"] = overlapped(transcript.tokens, transcripts[:n] + transcripts[n + 1 :])
         results.append(Measured(speaker, recording.channels[n], transcript.tokens, values))
     return results
 
 
-class _Meter:
-    """The stages for one speaker. They hear that speaker's excerpts end to end. Without `habits`, the mapper adapts."""
+class _VowelAnalyser:
+    """The stages for one speaker. They hear that speaker's excerpts end to end. Without `norms`, the mapper adapts."""
 
-    def __init__(self, models: Models, speaker: str, habits: Habits | None) -> None:
+    def __init__(self, models: Models, speaker: str, norms: SpeakerNorms | None) -> None:
         self._speaker, self._dtype = speaker, values_dtype(models.reference)
-        self._usual_hz = habits.usual_hz if habits else {}
+        self._usual_hz = norms.usual_hz if norms else {}
         self._forward = FrontEnd(phone_weights=models.phone_weights)
         self._backward = FrontEnd(phone_weights=phone_network.OFF)
-        self._mapper = Mapper(models.reference, adapt=habits is None, speaker=speaker)
-        if habits and habits.person:
-            self._mapper.set_people({speaker: habits.person})
+        self._mapper = Mapper(models.reference, adapt=norms is None, speaker=speaker)
+        if norms and norms.person:
+            self._mapper.set_people({speaker: norms.person})
 
     def measure(self, recording: Recording, n: int, tokens: Sequence[Token]) -> NDArray:
         """The values (tokens,) of the recording's nth speaker."""

@@ -143,7 +143,7 @@ def measure_corpus(
     recordings: list[Recording] = []
     files_of: dict[str, list[Recording]] = defaultdict(list)
     tasks = [(recording,) for recording in corpus.recordings(paths)]
-    for _, (recording, problems) in attempts("reading TextGrids", corpus.surveyed, tasks):
+    for _, (recording, problems) in attempts("reading TextGrids", corpus.with_speakers, tasks):
         recordings.append(recording)
         for speaker in recording.speakers:
             files_of[speaker].append(recording)
@@ -151,11 +151,11 @@ def measure_corpus(
             report(problem)
 
     in_own_order = [(speaker, sorted(files)) for speaker, files in files_of.items()]  # so the given one doesn't matter
-    habits = dict(attempts("learning voices", partial(measurement.learn_habits, corpus, settings), in_own_order))
+    norms = dict(attempts("learning voices", partial(measurement.learn_norms, corpus, settings), in_own_order))
 
     with tempfile.TemporaryFile() as scratch:
         table = VowelTable(scratch, params)
-        known = [(recording, [habits[speaker] for speaker in recording.speakers]) for recording in recordings]
+        known = [(recording, [norms[speaker] for speaker in recording.speakers]) for recording in recordings]
         for recording, results in attempts(
             "measuring", partial(measurement.measure_recording, corpus, settings), known
         ):

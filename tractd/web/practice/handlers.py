@@ -16,7 +16,7 @@ from tractd.profiles.practice_records import OwnTarget
 from tractd.profiles.serialisation import from_flac, to_flac
 from tractd.profiles.store import Store
 from tractd.web.practice import messages, requests
-from tractd.web.practice.recent_tries import Heard
+from tractd.web.practice.recent_tries import RecentTry
 from tractd.web.practice.session import Session
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class PracticeHandlers:
 
     def do(self, request: requests.PracticeRequest) -> Any:
         """The result, ready to be encoded."""
-        if isinstance(request, requests.Aim) and (request.target or request.listen):
+        if isinstance(request, requests.ChooseTarget) and (request.target or request.listen):
             self._session.stop_other_pages()
         with self._session.lock:
             self._session.refresh_person()
@@ -54,7 +54,7 @@ class PracticeHandlers:
     def _change(self, request: requests.PracticeRequest) -> dict[str, Any] | None:
         session = self._session
         match request:
-            case requests.Aim(target, person, listen):
+            case requests.ChooseTarget(target, person, listen):
                 if person != session.record.name:
                     session.choose(person)
                 session.aim(find_target(target, session.record.targets) if target else None, listen)
@@ -70,20 +70,20 @@ class PracticeHandlers:
                 if session.target and session.target.key == key:
                     session.aim(None, session.listen)
             case requests.KeepAudio(number):
-                heard = session.recent.find(number)
-                if heard.record is None:
+                recent = session.recent.find(number)
+                if recent.record is None:
                     raise TractdError("that try had no target; keep it as a target instead")
-                session.record.keep_sound(heard.record, to_flac(heard.attempt.samples))
+                session.record.keep_sound(recent.record, to_flac(recent.attempt.samples))
             case requests.DropAudio(number):
                 session.record.drop_sound(number)
         return None
 
-    def _keep_target(self, heard: Heard, label: str, audio: bool) -> str:
+    def _keep_target(self, recent: RecentTry, label: str, audio: bool) -> str:
         from tractd.practice.judge import target_model
 
-        model = target_model(heard.attempt, heard.target)
-        shape = messages.named_shape(self._session.learner().mouth.follow(heard.attempt), heard.place)
-        flac = to_flac(heard.attempt.samples) if audio else None
+        model = target_model(recent.attempt, recent.target)
+        shape = messages.named_shape(self._session.learner().mouth.follow(recent.attempt), recent.place)
+        flac = to_flac(recent.attempt.samples) if audio else None
         self._session.record.add_target(OwnTarget(label, structs.replace(model, **shape), flac))
         return OWN_PREFIX + label
 

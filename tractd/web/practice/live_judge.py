@@ -8,7 +8,7 @@ from tractd.errors import TractdError
 from tractd.practice.targets import TARGETS
 from tractd.profiles.practice_records import TryRecord
 from tractd.web.practice import messages
-from tractd.web.practice.recent_tries import Heard
+from tractd.web.practice.recent_tries import RecentTry
 
 if TYPE_CHECKING:
     from tractd.practice.tries import Try
@@ -40,7 +40,7 @@ class LiveJudge:
 
         session = self._session
         with session.lock:
-            message: dict[str, Any] = {"topic": "hearing", "active": False, "gauges": []}
+            message: dict[str, Any] = {"topic": "gauges", "active": False, "gauges": []}
             if latest and not session.recent.may_be_replay(time.time(), time.time()):
                 voice = session.learner().voice(latest)
                 gauges = judge_sound(latest, session.target, voice).gauges if session.target else ()
@@ -78,7 +78,7 @@ class LiveJudge:
         session.send(
             {
                 "topic": "try",
-                "id": session.recent.add(Heard(attempt, target, record, place)),
+                "id": session.recent.add(RecentTry(attempt, target, record, place)),
                 "target": target.key if target else None,
                 "verdict": found.verdict if target else "unsure",
                 "advice": found.advice if target else "",

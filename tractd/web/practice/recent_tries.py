@@ -15,7 +15,7 @@ MOST_TRIES = 30  # people go on talking while they type a name for the one that 
 ECHO_SECONDS = 1.0  # a replay reaches the microphone within this, however short it is
 
 
-class Heard(NamedTuple):
+class RecentTry(NamedTuple):
     attempt: Try
     target: Target | None
     record: TryRecord | None  # None if there was no target
@@ -24,20 +24,20 @@ class Heard(NamedTuple):
 
 class RecentTries:
     def __init__(self) -> None:
-        self._tries: dict[int, Heard] = {}  # by number
+        self._tries: dict[int, RecentTry] = {}  # by number
         self._numbers = count(1)
         self._replay_span = (0.0, 0.0)  # Unix times
 
-    def add(self, heard: Heard) -> int:
+    def add(self, recent: RecentTry) -> int:
         """Its number, which no other try has had."""
-        self._tries[number := next(self._numbers)] = heard
+        self._tries[number := next(self._numbers)] = recent
         self.remove(number - MOST_TRIES)
         return number
 
-    def find(self, number: int) -> Heard:
-        if (heard := self._tries.get(number)) is None:
+    def find(self, number: int) -> RecentTry:
+        if (recent := self._tries.get(number)) is None:
             raise TractdError("that try is no longer in memory; say it again")
-        return heard
+        return recent
 
     def remove(self, number: int) -> None:
         self._tries.pop(number, None)

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 type Number = Annotated[int, Meta(ge=0, le=2**62)]
 
 
-class Aim(Struct, tag=True):
+class ChooseTarget(Struct, tag=True):
     """Choose the target and the learner, who is a guest if None."""
 
     target: str | None = None
@@ -58,4 +58,4 @@ class Csv(Struct, tag=True):
     table: Literal["tries", "progress", "session"]
 
 
-type PracticeRequest = Aim | KeepTry | DropTry | DropTarget | KeepAudio | DropAudio | Replay | Progress | Csv
+type PracticeRequest = ChooseTarget | KeepTry | DropTry | DropTarget | KeepAudio | DropAudio | Replay | Progress | Csv

@@ -1,4 +1,4 @@
-// The one modal dialog, as steps that can be awaited. Cancel and Escape end whatever conversation is in it.
+// The one modal dialog, as steps that can be awaited. Cancel and Escape end whatever steps are under way.
 
 import { byId, html, sentence, setText } from "../dom.js";
 
@@ -12,7 +12,7 @@ addEventListener("keydown", (event) => isSaving && event.key === "Escape" && eve
 dialog.oncancel = () => !isSaving;
 
 /** Keep the dialog open under `title` while `steps` runs. An error that the steps let through is shown. */
-export async function converse(title, steps) {
+export async function runDialog(title, steps) {
   setText(byId("dialog-title"), title);
   dialog.showModal();
   try {
@@ -24,11 +24,11 @@ export async function converse(title, steps) {
   }
 }
 
-export const tell = (title, error) => converse(title, () => Promise.reject(error));
+export const tell = (title, error) => runDialog(title, () => Promise.reject(error));
 
 /** Ask once, and store the change that `act` makes for the chosen label. */
 export const confirm = (title, content, labels, act) =>
-  converse(title, () => untilDone(content, labels, (label) => saving(act(label))));
+  runDialog(title, () => untilDone(content, labels, (label) => saving(act(label))));
 
 /** Show `content`, and give the label of the button that is pressed. Enter presses the first. */
 export function choose(content, labels, problem = null) {

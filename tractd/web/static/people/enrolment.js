@@ -1,7 +1,7 @@
 // Enrolling and calibrating. The daemon's microphone records; the browser's is never used.
 
 import { html, sentence, setText } from "../dom.js";
-import { choose, converse, during, nameField, paragraph, saving, untilDone } from "./dialog.js";
+import { choose, runDialog, during, nameField, paragraph, saving, untilDone } from "./dialog.js";
 
 const HOW_TO_ANSWER =
   "Hold a vowel for two seconds, or read a sentence once, then pause. Skip any that you cannot make yet.";
@@ -66,7 +66,7 @@ export async function calibrate(link, { name, token }, prompts) {
 
 /** However the dialog ends, the recording stops, and recordings that were not stored are dropped. */
 async function recordingIn(link, title, steps) {
-  await converse(title, steps);
+  await runDialog(title, steps);
   link.ask({ type: "Cancel" }).catch(() => {});
 }
 

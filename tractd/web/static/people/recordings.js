@@ -1,10 +1,10 @@
 // A person's stored recordings, of which any one can be removed.
 
 import { html, writtenTime } from "../dom.js";
-import { choose, converse, during, paragraph, saving } from "./dialog.js";
+import { choose, runDialog, during, paragraph, saving } from "./dialog.js";
 
 export function showRecordings(link, name, prompts) {
-  return converse(`Recordings of ${name}`, async () => {
+  return runDialog(`Recordings of ${name}`, async () => {
     for (;;) {
       const recordings = await during([paragraph("Reading them…")], link.ask({ type: "ListRecordings", name }));
       const rows = recordings.map((recording) => row(recording, prompts));

@@ -35,7 +35,7 @@ export class Practice {
     this.#progress = new Progress(link, (which) => this.#replay(which));
     link.on("connected", () => (this.#choosing = this.#resume()));
     link.on("practice", (state) => this.#follow(state));
-    link.on("hearing", (hearing) => this.#hear(hearing));
+    link.on("gauges", (reading) => this.#showGauges(reading));
     link.on("try", (attempt) => this.#judged(attempt));
     link.on("ignored", ({ reason }) => this.#show({ isHearing: false, remark: `Not counted: ${reason}` }));
     link.on("people", ({ people }) => {
@@ -67,7 +67,7 @@ export class Practice {
   }
 
   #aim({ key, person }) {
-    return this.#link.ask({ type: "Aim", target: key === NEW_TARGET ? null : key, person, listen: key === NEW_TARGET });
+    return this.#link.ask({ type: "ChooseTarget", target: key === NEW_TARGET ? null : key, person, listen: key === NEW_TARGET });
   }
 
   /** Each choice waits for the answer to the one before, or it would undo it. */
@@ -112,7 +112,7 @@ export class Practice {
     this.#show(isNew ? NOTHING_HEARD : {});
   }
 
-  #hear({ active, gauges, scale }) {
+  #showGauges({ active, gauges, scale }) {
     this.#scale = scale ?? this.#scale;
     if (active) this.#gauges.show(gauges);
     else if (this.#heard.attempt) this.#gauges.showAnew(this.#heard.attempt.gauges);
