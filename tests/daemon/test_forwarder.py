@@ -8,7 +8,7 @@ import zmq
 from tests.harness import PATIENCE, wait_until
 from tractd.daemon.shared_state import SharedState
 from tractd.daemon.supervisor.forwarder import Forwarder
-from tractd.protocol.messages import Turn
+from tractd.protocol.messages import Turn, json_line
 
 
 @pytest.fixture
@@ -47,6 +47,22 @@ def test_a_topic_is_wanted_while_anyone_subscribes_to_a_prefix_of_it(forwarding)
     wanted(False, True)
     second.close()
     wanted(False, False)
+
+
+def test_other_messages_and_subscriptions_do_not_depend_on_a_mapper_that_stops(box, forwarding):
+    forwarder, shared, subscribe = forwarding
+    subscriber = subscribe("")
+    wait_until(lambda: shared.features_wanted)
+    turn = Turn(1, "stream", 0, 1, None, 0.5)
+    with socket.socket(socket.AF_UNIX) as mapper:
+        mapper.connect(str(box.path / "outbox"))
+        mapper.sendall(b'{"topic":"articulation"}\n')
+        assert subscriber.recv_multipart()[0] == b"articulation"
+        forwarder.send(json_line(turn))
+        assert subscriber.recv_multipart() == [b"turn", msgspec.json.encode(turn)]
+        mapper.sendall(b'{"topic":"articulation"}\n')
+        subscriber.close()
+        wait_until(lambda: not shared.features_wanted)
 
 
 def test_all_whole_lines_go_out_before_it_closes_and_a_killed_workers_half_line_does_not(box, forwarding):

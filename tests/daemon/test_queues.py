@@ -24,7 +24,7 @@ def run(worker, run=stage.run):
     run(worker)
 stage.run = run
 """
-SHORT_QUEUES = "from tractd.daemon.workers import worker; worker.QUEUED_BLOCKS = 2"
+SHORT_QUEUES = "from tractd.daemon import queues; queues.BACKLOG_MESSAGES = 2"
 
 
 def let_a_frozen_worker_be_noticed(daemon):
@@ -40,9 +40,9 @@ def test_a_fast_pipe_waits_for_a_worker_that_is_slow_to_start(home, role, queue_
     if queue_fills:
         home.patch_python(SHORT_QUEUES, "capture")
     daemon = home.daemon()
-    talker = threading.Thread(target=lambda: (daemon.feed(conversation()[: 12 * RATE]), daemon.process.stdin.close()))
+    talker = threading.Thread(target=lambda: (daemon.feed(conversation()[: 16 * RATE]), daemon.process.stdin.close()))
     talker.start()
-    daemon.heard.wait_for("features", frame=0 if queue_fills else 1198)
+    daemon.heard.wait_for("features", frame=0 if queue_fills else 1598)
     status = let_a_frozen_worker_be_noticed(daemon)
     assert talker.is_alive() == queue_fills
     (home.path / "go").touch()
@@ -50,7 +50,7 @@ def test_a_fast_pipe_waits_for_a_worker_that_is_slow_to_start(home, role, queue_
     daemon.finish()
 
     assert status["dropped"] == status["workers"]["capture"]["restarts"] == 0
-    assert [message["frame"] for message in daemon.heard.of("articulation")] == list(range(1199))
+    assert [message["frame"] for message in daemon.heard.of("articulation")] == list(range(1599))
     assert {learned.stage for learned in Store(home.store).profile("Linda").learning} == {"identifier", "mapper"}
 
 
@@ -58,7 +58,7 @@ def test_a_pipe_does_not_wait_for_a_worker_that_keeps_crashing(home):
     home.patch_python("import os; os.kill(os.getpid(), 9)", "mapper")
     home.patch_python(SHORT_QUEUES, "capture")
     daemon = home.daemon()
-    daemon.feed(line(0))
+    daemon.feed(np.append(line(0), np.zeros(8 * RATE)))
     daemon.heard.wait_for("status", lambda status: status["dropped"] and "keeps crashing" in str(status["problems"]))
     daemon.finish()
     assert [turn["name"] for turn in daemon.heard.of("turn")] == ["Linda"]

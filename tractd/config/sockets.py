@@ -54,9 +54,6 @@ class DaemonSockets:
         self.stream = ipc(self.folder / "stream")  # the public messages again, whatever the endpoint is
         self.tap = ipc(self.folder / "tap")  # audio, while someone enrols or calibrates
 
-    def inbox(self, worker: str) -> str:
-        return ipc(self.folder / worker)
-
     def daemon_is_running(self) -> bool:
         return system.is_listening(self.folder / "control")
 

@@ -1,6 +1,6 @@
 """The messages between the daemon's own processes. None is public, and any release may change them."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -19,6 +19,13 @@ EXIT_FATAL = 3  # trying again cannot help
 EXIT_INPUT_LOST = 4
 
 
+class QueueEnds(NamedTuple):
+    """File descriptors, which every worker inherits."""
+
+    writing: int
+    reading: int
+
+
 class Assignment(Struct):
     """All that a worker is told when it starts."""
 
@@ -26,6 +33,7 @@ class Assignment(Struct):
     supervisor: int
     settings: Settings
     stream: str  # later streams sort after earlier ones
+    queues: dict[str, QueueEnds]  # by the role that reads each
 
 
 class _Compact(Struct, tag=True, array_like=True, gc=False):

@@ -1,7 +1,8 @@
 """The thread that passes the workers' messages to the subscribers, and tells the workers which topics have any.
 
 Messages come as lines of JSON on plain Unix sockets. A ZeroMQ hop would wake two more threads for every frame, and
-waking is most of what the daemon costs.
+waking is most of what the daemon costs. For the same reason, while articulation comes frame by frame this thread wakes
+for that alone, and takes the other messages with it.
 """
 
 import select
@@ -15,6 +16,7 @@ import zmq
 from tractd.daemon.shared_state import SharedState
 
 READ_BYTES = 2**16
+NEXT_FRAME_MS = 20  # the longest that other messages wait for a mapper that has fallen silent
 TOPIC_START = len(b'{"topic":"')  # msgspec writes the tag first
 EVENTS, POLLIN, SNDMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)  # enums are slow on a cold cache
 
@@ -27,13 +29,15 @@ class Forwarder:
         self._subscriptions: set[bytes] = set()
         self._senders: dict[int, tuple[socket.socket, bytes]] = {}  # by descriptor, each with its unfinished line
         self._closing = False
+        self._send = super(zmq.Socket, public).send  # without a wrapper that costs as much again
         outbox.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(bytes(outbox))
         self._listener.listen()
         self._own = socket.socket(socket.AF_UNIX)
         self._own.connect(bytes(outbox))
-        self._poller = select.poll()
+        self._poller, self._mapper_poller = select.poll(), select.poll()
+        self._mapper: int | None = None  # its descriptor
         for source in (public.fileno(), self._listener):
             self._poller.register(source, select.POLLIN)
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -51,31 +55,49 @@ class Forwarder:
         self._listener.close()
 
     def _run(self) -> None:
+        public, frame_by_frame = self._public.fileno(), False
         while True:
-            # The public socket's descriptor signals only a change, and a send may swallow that.
-            while cast(int, self._public.get(EVENTS)) & POLLIN:
-                self._note_subscription(self._public.recv())
+            # The public socket's descriptor signals only a change, and a send may swallow that. It can wait only if
+            # no new subscriber could want more than is being sent.
+            if not (frame_by_frame and self._shared.features_wanted):
+                self._take_subscriptions()
+            if frame_by_frame:
+                self._mapper_poller.poll(NEXT_FRAME_MS)
             if not (ready := self._poller.poll(0 if self._closing else None)):
                 return
+            frame_by_frame = False
             for descriptor, _ in ready:
                 if descriptor in self._senders:
-                    self._forward(descriptor)
-                elif descriptor == self._listener.fileno():
+                    frame_by_frame |= self._forward(descriptor)
+                elif descriptor == public:
+                    self._take_subscriptions()
+                else:
                     sender, _ = self._listener.accept()
                     self._senders[sender.fileno()] = sender, b""
                     self._poller.register(sender, select.POLLIN)
 
-    def _forward(self, descriptor: int) -> None:
-        sender, unfinished = self._senders.pop(descriptor)
+    def _forward(self, descriptor: int) -> bool:
+        """Whether it was one frame's articulation."""
+        sender, unfinished = self._senders[descriptor]
         if not (received := sender.recv(READ_BYTES)):  # a worker that was killed may leave half a line
             self._poller.unregister(descriptor)
-            sender.close()
-            return
+            self._senders.pop(descriptor)[0].close()
+            return False
         *lines, unfinished = (unfinished + received).split(b"\n")
         self._senders[descriptor] = sender, unfinished
         for line in lines:
-            self._public.send(line[TOPIC_START : line.index(b'"', TOPIC_START)], SNDMORE)
-            self._public.send(line)
+            self._send(topic := line[TOPIC_START : line.index(b'"', TOPIC_START)], SNDMORE)
+            self._send(line)
+        if len(lines) != 1 or topic != b"articulation":
+            return False
+        if descriptor != self._mapper:
+            self._mapper, self._mapper_poller = descriptor, select.poll()
+            self._mapper_poller.register(descriptor, select.POLLIN)
+        return True
+
+    def _take_subscriptions(self) -> None:
+        while cast(int, self._public.get(EVENTS)) & POLLIN:
+            self._note_subscription(self._public.recv())
 
     def _note_subscription(self, message: bytes) -> None:
         """ZeroMQ reports the first subscriber to a prefix with a 1, and the last to leave with a 0."""

@@ -70,7 +70,7 @@ class Supervisor:
             self._poller.register(source, zmq.POLLIN)
 
         self._writer = StoreWriter(Store(settings.store_path), wake=lambda: waker.send(b"\0"))
-        self._pool = WorkerPool(self._with_pause(settings), sockets, self._shared, context, wait_for_device)
+        self._pool = WorkerPool(self._with_pause(settings), self._shared, wait_for_device)
         self._bad_reload: str | None = None
         self._problem_log = ProblemLog()
         self._latency_ms: float | None = None

@@ -1,18 +1,14 @@
 """The worker pool: starts the workers, replaces those that die or freeze, and stops them in order."""
 
 import os
-import secrets
 import signal
 import subprocess
 import time
 
-import msgspec
-import zmq
-
 from tractd.config.settings import Settings
-from tractd.config.sockets import DaemonSockets
 from tractd.daemon import wire
 from tractd.daemon.log import log
+from tractd.daemon.queues import QueueWriter, new_queue
 from tractd.daemon.shared_state import SharedState
 from tractd.daemon.supervisor.worker_process import WorkerProcess
 from tractd.errors import TractdError
@@ -29,14 +25,7 @@ RESTART_FOR: dict[wire.Role, set[str]] = {
 
 
 class WorkerPool:
-    def __init__(
-        self,
-        settings: Settings,
-        sockets: DaemonSockets,
-        shared: SharedState,
-        context: zmq.Context,
-        wait_for_device: bool,
-    ) -> None:
+    def __init__(self, settings: Settings, shared: SharedState, wait_for_device: bool) -> None:
         self.settings = settings
         self.input: InputState = "starting"
         self.dropped = 0
@@ -47,12 +36,10 @@ class WorkerPool:
         self._problems: dict[wire.Role, str | None] = {}
         self._shared = shared
         self._shared.adapt = settings.adapt
-        self._run_id = secrets.token_hex(3)
+        self._run_id = os.urandom(3).hex()
         self._has_listened = wait_for_device  # from then on, trouble with the input is waited out
-        self._inboxes = [context.socket(zmq.PUSH) for _ in STAGES]
-        for inbox, role in zip(self._inboxes, STAGES, strict=True):
-            inbox.linger = 0
-            inbox.connect(sockets.inbox(role))
+        self._queues: dict[str, wire.QueueEnds] = {role: new_queue() for role in STAGES}
+        self._to_stages = [QueueWriter(ends) for ends in self._queues.values()]
 
     def workers(self) -> dict[str, Worker]:
         return {role: Worker(worker.pid, max(0, worker.starts - 1)) for role, worker in self._workers.items()}
@@ -76,11 +63,8 @@ class WorkerPool:
             self._has_listened |= heartbeat.input in ("listening", "silent")
 
     def send_to_stages(self, message: wire.Refresh | wire.Apply) -> None:
-        for inbox in self._inboxes:
-            try:
-                inbox.send(msgspec.msgpack.encode(message), zmq.NOBLOCK)
-            except zmq.Again:  # it has long been down, and reads everything afresh when it starts
-                continue
+        for queue in self._to_stages:
+            queue.send(message)  # if it is full, its reader has long been down, and starts by reading everything afresh
 
     def apply(self, settings: Settings) -> None:
         """Put new settings in force, restarting only the workers that cannot do without."""
@@ -149,7 +133,7 @@ class WorkerPool:
     def _start(self, worker: WorkerProcess) -> None:
         stream = f"{self._run_id}-{worker.starts:07d}"
         reads_pipe = worker is self._capture and self.settings.source == "pipe"
-        assignment = wire.Assignment(worker.role, os.getpid(), self.settings, stream)
+        assignment = wire.Assignment(worker.role, os.getpid(), self.settings, stream, self._queues)
         worker.start(assignment, None if reads_pipe else subprocess.DEVNULL)
 
     def _handle_exit(self, worker: WorkerProcess) -> None:

@@ -47,7 +47,8 @@ class WorkerProcess:
         }
         variables.pop("NOTIFY_SOCKET", None)
         command = [sys.executable, "-P", "-m", "tractd.daemon.workers", self.role]
-        self.process = subprocess.Popen(command, stdin=stdin, env=variables, process_group=0)
+        inherited = [descriptor for ends in assignment.queues.values() for descriptor in ends]
+        self.process = subprocess.Popen(command, stdin=stdin, env=variables, process_group=0, pass_fds=inherited)
         self.starts += 1
         self.state = wire.Heartbeat(self.role, self.process.pid)
         self.replacing, self._exited_at = False, None

@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 
 import msgspec
-import zmq
 
 from tractd.config.settings import Settings
 from tractd.daemon import wire
+from tractd.daemon.queues import QueueReader
 from tractd.daemon.workers.profile_sync import ProfileSync
 from tractd.daemon.workers.worker import Worker
 from tractd.errors import TractdError
@@ -18,26 +18,19 @@ from tractd.profiles.stages import stage_model
 from tractd.profiles.store_requests import Stage
 
 SAVE_SECONDS = 15.0  # the most learning that a crash can lose
-IDLE_MS = 100
+IDLE_SECONDS = 0.2  # longer than the identifier waits for a block, even in silence
 
 
 class LearningProcess:
     def __init__(self, worker: Worker, models: Models, stage: Stage, learner: Learner) -> None:
         self.worker = worker
         self.stream = ""
-        self._inbox = worker.socket(zmq.PULL)
-        self._inbox.rcvtimeo = IDLE_MS
-        self._inbox.bind(worker.sockets.inbox(stage))
+        self._queue = QueueReader(worker.assignment.queues[stage], IDLE_SECONDS)
         self.profiles = ProfileSync(worker, stage_model(models, stage), learner)
-
-    @property
-    def syncs(self) -> list[ProfileSync]:
-        """One for each model that knows the people."""
-        return [self.profiles]
+        self.syncs = [self.profiles]  # one for each model that knows the people
 
     def run(self) -> None:
-        worker, decode = self.worker, msgspec.msgpack.Decoder(wire.StageMessage).decode
-        next_save = time.monotonic() + SAVE_SECONDS
+        worker, next_save = self.worker, time.monotonic() + SAVE_SECONDS
         self.apply(self.with_enrolled_spelling(worker.settings))
         self.report()
         while not worker.stopping:
@@ -49,10 +42,7 @@ class LearningProcess:
                         sync.save()
                         if sync.problem:  # the store may have been mended
                             sync.refresh()
-            try:
-                message = decode(self._inbox.recv())
-            except zmq.Again:
-                message = None
+            message = self._queue.receive()
             for sync in self.syncs:
                 sync.catch_up()
             self._dispatch(message)
@@ -69,7 +59,7 @@ class LearningProcess:
         self.worker.heartbeat()
 
     def _dispatch(self, message: wire.StageMessage | None) -> None:
-        if isinstance(message, wire.Block | wire.Decisions):
+        if isinstance(message, (wire.Block, wire.Decisions)):
             if message.stream > self.stream:
                 self.flush()
                 self.stream = message.stream

@@ -79,10 +79,10 @@ class FrameSender:
         if not len(frames):
             return
         block = wire.Block(self._stream, self._origin, frames.tobytes(), learn=not self._batch_paused)
+        if self._worker.shared.features_wanted:  # first, since the forwarder looks when the mapper has answered
+            self._worker.publish(encoding.features(frames, self._stream, self._origin))
         if not self._mapper.send(block):
             self._worker.state.dropped += len(frames)
-        if self._worker.shared.features_wanted:
-            self._worker.publish(encoding.features(frames, self._stream, self._origin))
         self._batcher.note(block.frames)
         self._batch_frames += block.frames
         if len(self._batch_frames) >= BATCH_BYTES:

@@ -7,7 +7,6 @@ from tractd.daemon import wire
 from tractd.daemon.log import log
 from tractd.daemon.workers.adaptive_stage import LearningProcess
 from tractd.daemon.workers.embedder_loader import EmbedderLoader
-from tractd.daemon.workers.profile_sync import ProfileSync
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME
 from tractd.models.contracts import Guess, Turn
@@ -30,15 +29,12 @@ class IdentifierProcess(LearningProcess):
         super().__init__(worker, models, "identifier", self._identifier)
         self._embedder = EmbedderLoader(worker, self._identifier)
 
-    @property
-    def syncs(self) -> list[ProfileSync]:
-        return [self.profiles, self._embedder.profiles] if self._embedder.profiles else [self.profiles]
-
     def problem(self) -> str | None:
         return super().problem() or self._embedder.problem
 
     def report(self) -> None:
         self._embedder.poll()
+        self.syncs = [self.profiles, self._embedder.profiles] if self._embedder.profiles else [self.profiles]
         if not self._embedder.is_loading:
             super().report()
 

@@ -14,13 +14,13 @@ from tractd import system
 from tractd.config.sockets import DaemonSockets
 from tractd.daemon import wire
 from tractd.daemon.log import log, start_logging
+from tractd.daemon.queues import QueueWriter
 from tractd.daemon.shared_state import SharedState
 from tractd.errors import TractdError
 
 HEARTBEAT_SECONDS = 0.5
 LINGER_MS = 5000  # for the supervisor, which is always reading
-QUEUED_BLOCKS = 500  # five seconds of live audio, which outlasts a worker's restart
-SEND_WAIT_MS = 100  # between heartbeats, while a queue is full
+SEND_WAIT_SECONDS = 0.1  # between heartbeats, while a queue is full
 
 
 class WorkerQueue:
@@ -32,25 +32,21 @@ class WorkerQueue:
 
     def __init__(self, worker: Worker, reader: wire.Role) -> None:
         self._worker, self._reader = worker, reader
-        self._socket = worker.connect(worker.sockets.inbox(reader))
-        self._socket.sndtimeo = 0 if worker.settings.source == "device" else SEND_WAIT_MS
+        self._writer = QueueWriter(worker.assignment.queues[reader])
 
     def send(self, message: wire.StageMessage) -> bool:
         """Whether it was queued."""
-        worker, encoded = self._worker, msgspec.msgpack.encode(message)
-        while True:
-            reader_is_down = worker.shared.is_down(self._reader)
-            try:
-                self._socket.send(encoded, zmq.NOBLOCK if reader_is_down else 0)
-                return True
-            except zmq.Again:
-                if reader_is_down or not self._socket.sndtimeo:
-                    return False
+        worker, wait_seconds = self._worker, 0.0
+        while not self._writer.send(message, wait_seconds):
+            if worker.settings.source == "device" or worker.shared.is_down(self._reader):
+                return False
             if worker.heartbeat_is_due():
                 worker.heartbeat()
+            wait_seconds = SEND_WAIT_SECONDS
+        return True
 
     def close(self, deliver_seconds: float) -> None:
-        self._socket.close(0 if self._worker.shared.is_down(self._reader) else round(1000 * deliver_seconds))
+        self._writer.deliver(0 if self._worker.shared.is_down(self._reader) else deliver_seconds)
 
 
 class Worker:
@@ -62,7 +58,8 @@ class Worker:
         self.stopping = False
         self.state = wire.Heartbeat(assignment.role, os.getpid())  # goes out with the next heartbeat
         self._context = zmq.Context()
-        self._reports = self.connect(self.sockets.reports)
+        self._reports = self.socket(zmq.PUSH)
+        self._reports.connect(self.sockets.reports)
         self._outbox = socket.socket(socket.AF_UNIX)
         self._outbox.connect(bytes(self.sockets.outbox))
         self._next_heartbeat = 0.0
@@ -72,8 +69,7 @@ class Worker:
 
     def socket(self, kind: int) -> zmq.Socket:
         socket = self._context.socket(kind)
-        socket.linger, socket.reconnect_ivl = LINGER_MS, 20
-        socket.sndhwm = socket.rcvhwm = QUEUED_BLOCKS
+        socket.linger = LINGER_MS
         return socket
 
     def queue_to(self, role: wire.Role) -> WorkerQueue:
@@ -109,11 +105,6 @@ class Worker:
             queue.close(deliver_seconds)
         self._context.destroy()
         os._exit(status)
-
-    def connect(self, endpoint: str) -> zmq.Socket:
-        socket = self.socket(zmq.PUSH)
-        socket.connect(endpoint)
-        return socket
 
     def _stop(self, number: int, _frame: object) -> None:
         """One that is still starting has nothing to save, and may be compiling for a long time yet."""
