@@ -99,3 +99,14 @@ def test_the_command_takes_rhubarbs_options_and_spares_recordings(box):
     (box.path / "lines" / "broken.wav").write_text("not audio")
     assert "broken.wav" in box.refusal("lipsync", "lines", "--out", "cues", "--format", "json")
     assert (box.path / "cues" / "a.json").read_text() == LipSyncExport("json").text(path)
+
+
+@pytest.mark.parametrize("form", ["tsv", "json", "xml", "dat", "oculus", "arkit"])
+def test_only_earlier_lip_sync_is_replaced_unasked(box, form):
+    arguments = box.write("a.wav", line(0)[:8000]), "--format", form, "--out", f"{box.path}/cues/"
+    assert [lipsync(*arguments).exit_code for _ in range(2)] == [0, 0]
+    [written] = (box.path / "cues").iterdir()
+    written.write_text("0.00\t1.5\n")
+    assert "give --force" in lipsync(*arguments).stderr
+    assert written.read_text() == "0.00\t1.5\n"
+    assert lipsync(*arguments, "--force").exit_code == 0

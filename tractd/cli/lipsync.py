@@ -26,7 +26,7 @@ class Format(StrEnum):
 FORMAT = typer.Option(
     "--format", "-f", "--exportFormat", case_sensitive=False, help="As --out ends, or tsv. The last two are CSV."
 )
-OUT = typer.Option("--out", "-o", "--output", help="The file to write or replace, or the folder for several.")
+OUT = typer.Option("--out", "-o", "--output", metavar="PATH", help="The file to write, or the folder for several.")
 SHAPES = typer.Option("--extended-shapes", "--extendedShapes", help="Which of G, H and X you have drawn; '' for none.")
 RATE = typer.Option("--frame-rate", "--datFrameRate", min=1, max=1000, help="24 by default, and 60 for curves.")
 NAMES = typer.Option("--preston-blair", "--datUsePrestonBlair", help="Name the shapes MBP, AI and so on.")
@@ -35,10 +35,11 @@ NAMES = typer.Option("--preston-blair", "--datUsePrestonBlair", help="Name the s
 def lipsync(
     files: Files,
     form: Annotated[Format | None, FORMAT] = None,
-    out: Annotated[Path | None, OUT] = None,
+    out_path: Annotated[str | None, OUT] = None,
     extended_shapes: Annotated[str, SHAPES] = "GHX",
     frame_rate: Annotated[float | None, RATE] = None,
     preston_blair: Annotated[bool, NAMES] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not lip sync.")] = False,
     channel: Channel = None,
 ) -> None:
     """Write mouth cues in Rhubarb's formats, or blend-shape curves.
@@ -51,6 +52,7 @@ def lipsync(
     from tractd.exports.lip_sync import CURVES, LipSyncExport
     from tractd.models.selection import Models
 
+    out = Path(out_path) if out_path else None
     form = form or _format_of(out)
     if form in CURVES and (preston_blair or shape_set(extended_shapes) != shape_set("GHX")):
         raise TractdError(f"{form} curves have no drawn shapes; leave out --preston-blair and --extended-shapes")
@@ -66,14 +68,15 @@ def lipsync(
         return
 
     stems = distinct([Path(source).stem for source in sources])
-    targets = [out / (stem + export.suffix) for stem in stems] if several or out.is_dir() else [out]
+    is_folder = several or out.is_dir() or str(out_path).endswith("/")
+    targets = [out / (stem + export.suffix) for stem in stems] if is_folder else [out]
     with Failures() as failures, terminal.progress_bars(show=several) as progress:
         for done, (source, stem, target) in enumerate(zip(sources, stems, targets, strict=True)):
             progress("animating", done, len(sources))
             if stem != Path(source).stem:
                 terminal.complain(f"another file has the same stem, so {source} goes to {target}")
             try:
-                _write(export.text(source), target)
+                _write(export.text(source), target, force)
             except TractdError as error:
                 failures.add(error)
 
@@ -85,11 +88,14 @@ def _format_of(out: Path | None) -> Format:
     return Format(suffix[1:]) if suffix in (".json", ".xml", ".dat") else Format.tsv
 
 
-def _write(text: str, target: Path) -> None:
+def _write(text: str, target: Path, force: bool) -> None:
     from tractd.dsp.audiofile import is_recording
+    from tractd.exports.lip_sync import is_lip_sync
     from tractd.exports.whole_file import whole_file
 
     if target.is_file() and is_recording(target):
         raise TractdError(f"{target} is a recording, and would be lost; give another --out")
+    if target.is_file() and not (force or is_lip_sync(target)):
+        raise TractdError(f"{target} already exists, and is not lip sync; give --force to replace it, or another --out")
     with whole_file(target) as draft:
         draft.write_bytes(text.encode())

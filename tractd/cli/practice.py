@@ -183,8 +183,8 @@ def remove(
 
     settings = load_settings()
     seconds = {one.time: datetime.fromtimestamp(int(one.time)) for one in Store(settings.store_path).tries(name)}
-    if missing := set(times) - set(seconds.values()):
-        raise TractdError(f"{name!r} has no try at {min(missing)}; `tractd practice export` lists them")
+    if missing := [time for time in times if time not in seconds.values()]:
+        raise TractdError(f"{name!r} has no try at {missing[0]}; `tractd practice export` lists them")
     chosen = [time for time, second in seconds.items() if second in times]
     commit(settings, ErasePractice(name, tries=chosen))
     print(f"Removed {len(chosen)} of {len(seconds)} tries.")

@@ -19,6 +19,9 @@ from tractd.names import printable
 CURVES = ("oculus", "arkit")
 CURVE_RATE = 60
 PRESTON_BLAIR = {"A": "MBP", "B": "etc", "C": "E", "D": "AI", "E": "O", "F": "U", "G": "FV", "H": "L", "X": "rest"}
+_BEGINNINGS = re.compile(
+    rb'0\.00\t[A-Za-z]+\s|MohoSwitch1|\{\s*"metadata":\s*\{\s*"soundFile"|<\?xml[^>]*>\s*<rhubarb|time,(sil|jawOpen),|\Z'
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ class LipSyncExport:
         row = "%.4f" + ",%.3f" * len(curves)
         for frame, weights in enumerate(np.column_stack(list(curves.values()))):
             yield row % (frame / rate, *weights.tolist())
+
+
+def is_lip_sync(path: Path) -> bool:
+    """Whether a file begins as one of these formats does, or is empty."""
+    with path.open("rb") as file:
+        return bool(_BEGINNINGS.match(file.read(200)))
 
 
 def _dat(cues: Sequence[Cue], rate: float) -> Iterator[str]:

@@ -27,6 +27,13 @@ def test_a_row_describes_and_measures_each_vowel(tmp_path):
     assert table["jaw"][0] > table["jaw"][2] + 0.5
 
 
+def test_a_name_is_one_person_in_every_file_and_a_placeholder_is_not(tmp_path):
+    samples, _, phones = say(["heed"])
+    for stem in ("one", "two"):
+        write(tmp_path / f"{stem}.wav", samples, {"A - phones": phones, "Ann - phones": phones})
+    assert measure_vowels(tmp_path)["speaker"].tolist() == ["one A", "Ann", "two A", "Ann"]
+
+
 def test_normalisation_spans_a_speakers_files_and_brings_voices_together(tmp_path):
     for name, voice in (("bo", MAN), ("cy", WOMAN)):
         for word in WORDS:

@@ -1,5 +1,6 @@
 """A corpus: each recording's TextGrid, and who speaks on which of its channels."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -15,15 +16,15 @@ from tractd.names import distinct, printable
 from tractd.text.textgrid import textgrid_of
 
 _LABELS_SHOWN = 10
+_PLACEHOLDER = re.compile(r"(speaker[-_ ]?)?[a-z]|interviewe[er]|participant|subject|speaker", re.IGNORECASE)
 
 
 class Recording(NamedTuple):
     path: str
     textgrid: Path
     default_speaker: str  # the speaker of tiers that name none
-    speakers: tuple[
-        str, ...
-    ] = ()  # these two have an item for each of the TextGrid's transcripts, once `with_speakers` has read it
+    # `Corpus.with_speakers` gives these two an item for each of the TextGrid's transcripts.
+    speakers: tuple[str, ...] = ()
     channels: tuple[int | None, ...] = ()  # from 0; None for the one with the voice
 
 
@@ -72,7 +73,7 @@ class Corpus:
     def with_speakers(self, recording: Recording) -> tuple[Recording, list[str]]:
         """The recording with its speakers and their channels, and what is wrong with its labels."""
         transcripts = self.transcripts(recording)
-        names = [transcript.speaker or recording.default_speaker for transcript in transcripts]
+        names = [_speaker(transcript.speaker, recording.default_speaker) for transcript in transcripts]
         channels = (
             speakers_channels(recording.path, transcripts) if self.channel is None else [self.channel] * len(names)
         )
@@ -105,3 +106,8 @@ class Corpus:
         if self.speakers == "folder":
             return printable(path.absolute().parent.resolve().name)
         return printable(path.with_suffix("") if shares_stem else path.stem)
+
+
+def _speaker(in_tier: str, default: str) -> str:
+    """A tier's "A" or "Interviewee" is someone else in the next interview, so they are not normalised together."""
+    return f"{default} {in_tier}" if _PLACEHOLDER.fullmatch(in_tier) else in_tier or default
