@@ -3,12 +3,22 @@ import json
 import numpy as np
 import pytest
 
-from tractd.protocol.line_templates import INDEX, SECONDS, UNIX_TIME, LineTemplates, number
+from tractd.protocol.line_templates import (
+    INDEX,
+    LABEL,
+    SECONDS,
+    UNIX_TIME,
+    LineTemplates,
+    Value,
+    message_line,
+    number,
+    padded,
+)
 from tractd.protocol.messages import Turn
 
 
 def written(values, decimals, name=None):
-    templates = LineTemplates([Turn(1, "s", number(0, decimals), number(SECONDS, 4), name, 0.5)])
+    templates = LineTemplates([message_line(Turn(1, "s", number(0, decimals), number(SECONDS, 4), name, 0.5))])
     table = np.column_stack([values, np.arange(len(values)), np.zeros(len(values))])
     return [json.loads(line) for line in templates.fill(table, 0.0).splitlines()]
 
@@ -35,8 +45,17 @@ def test_a_name_stays_text(name):
     assert [message["name"] for message in written([1.0, 2.0], 1, name)] == [name, name]
 
 
+@pytest.mark.parametrize("label", [b"", b"\0", b"x" * 16, b"a long path/" * 50])
+def test_a_line_of_cells_holds_its_label_and_leaves_what_is_unknown_empty(label):
+    templates = LineTemplates([[Value(LABEL), b",", Value(0, 3), b",", Value(1, 6), b"\n"]], unknown=b"")
+    table = np.array([[np.nan, 1002003.00005, 0, 0], [-0.0004, -0.12, 1, 0]])
+    assert templates.fill(table, label=padded(label)) == b"%b,,1002003.00005\n%b,0.0,-0.12\n" % (label, label)
+
+
 def test_each_row_fills_its_own_variant_with_its_own_times():
     variants = [Turn(1, "s", number(INDEX, 0), number(SECONDS, 4), name, 0.5, number(UNIX_TIME, 6)) for name in "ab"]
-    lines = LineTemplates(variants).fill(np.array([[7, 1], [8_640_000, 0.0]]), 1.8e9).splitlines()
+    lines = (
+        LineTemplates(list(map(message_line, variants))).fill(np.array([[7, 1], [8_640_000, 0.0]]), 1.8e9).splitlines()
+    )
     found = [(one["name"], one["start"], one["end"], one["time"]) for one in map(json.loads, lines)]
     assert found == [("b", 7, 0.0825, 1_800_000_000.0825), ("a", 8_640_000, 86_400.0125, 1_800_086_400.0125)]

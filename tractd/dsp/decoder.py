@@ -17,6 +17,7 @@ ROUNDING_SECONDS = 0.002  # Matroska counts in milliseconds
 LAST_FRAMES = 3  # a fault in these is where the file was cut
 MOST_SILENCE_SECONDS = 600  # put into a track's gaps; more would come from a damaged timestamp
 BATCH_VALUES = 2**16  # converting many packets at once is several times as fast as one by one
+WAV_PACKETS, LEAST_PACKET_BYTES = 16, 4096
 SEEK_EXACTLY = ("wav", "w64", "aiff", "flac")
 READ_AHEAD = ("matroska,webm", "ogg")  # on opening; what others log then is mostly about their tags
 NMS_TAG = "\x38\0\0\0"  # in a WAV's header; FFmpeg takes it for AMR
@@ -153,8 +154,9 @@ class Decoder:
 
 def _open(file: BinaryIO, part: Part, suffix: str) -> tuple[Any, Log]:
     options = {"protocol_whitelist": "none"}  # so that a playlist can open neither a file nor a URL
-    if part.is_wav:  # small packets, and a search of its samples for another format, would be most of the cost
-        options |= {"ignore_length": str(int(part.open_ended)), "max_probe_packets": "0", "max_size": str(BATCH_VALUES)}
+    if part.is_wav:  # each packet has a cost, and so has each byte of the first, which is searched for other formats
+        packet_bytes = min(max((part.end - part.start) // WAV_PACKETS, LEAST_PACKET_BYTES), BATCH_VALUES)
+        options |= {"ignore_length": str(int(part.open_ended)), "max_probe_packets": "0", "max_size": str(packet_bytes)}
     name = "audio" + (suffix if suffix[1:].isascii() and suffix[1:].isalnum() else "")  # for formats with no header
     with av.logging.Capture() as log:
         try:

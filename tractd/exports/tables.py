@@ -3,10 +3,9 @@
 import csv
 import io
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO
 
-import msgspec
 import numpy as np
 
 from tractd.analysis import Analyser, Sound, timed_turns
@@ -15,8 +14,10 @@ from tractd.errors import TractdError
 from tractd.exports.columns import Columns
 from tractd.models.articulation import STATES
 from tractd.names import distinct
+from tractd.protocol.line_templates import LABEL, SECONDS, Line, LineTemplates, Value, padded
 from tractd.text.textgrid import Tier
 
+DECIMALS = 3
 LATEST_START_SECONDS = 0.1  # past the last frame; a later interval belongs to another recording
 
 
@@ -28,15 +29,20 @@ def write_header(analyser: Analyser, tier_count: int, out: IO[bytes]) -> None:
 
 
 def write_frames(analyser: Analyser, sound: Sound, label: str, out: IO[bytes]) -> None:
-    file, texts, columns = text_cells(label), cache(text_cells), Columns(analyser.layout)
+    file, columns = padded(text_cells(label)), Columns(analyser.layout)
     for block in analyser.results(sound, need_events=False):
         frames, shapes = block.frames, block.articulation
-        leads = [centre_seconds(frames["index"]), frames["speech"], frames["voiced"], shapes.state]
-        rows = zip(*(lead.tolist() for lead in leads), shapes.speaker, number_cells(columns.of(block)), strict=True)
-        out.writelines(
-            b"%b,%.4f,%d,%d,%b,%b\r\n" % (file, t, speech, voiced, texts(STATES[state], speaker), cells)
-            for t, speech, voiced, state, speaker, cells in rows
-        )
+        table = np.column_stack([columns.of(block), frames["speech"], frames["voiced"], shapes.index, shapes.state])
+        for speaker, rows in shapes.speaker_runs():
+            out.write(_frame_templates(len(columns.headings), speaker).fill(table[rows], label=file))
+
+
+@lru_cache(maxsize=64)
+def _frame_templates(numbers: int, speaker: str | None) -> LineTemplates:
+    """For a table of that many numbers and then `speech` and `voiced`, with a variant for each state."""
+    leads = _separated([Value(LABEL), Value(SECONDS, 4), Value(numbers), Value(numbers + 1)])
+    lines = [[*leads, b",%b," % text_cells(state, speaker), *_numbers(numbers), b"\r\n"] for state in STATES]
+    return LineTemplates(lines, unknown=b"")
 
 
 def write_intervals(analyser: Analyser, sound: Sound, label: str, tiers: Sequence[Tier], out: IO[bytes]) -> None:
@@ -79,8 +85,21 @@ def _summary(parts: list[np.ndarray], width: int) -> np.ndarray:
 
 
 def number_cells(numbers: np.ndarray) -> list[bytes]:
-    """Each row, with what is unknown left empty. msgspec writes numbers many times faster than `csv` does."""
-    return msgspec.json.Encoder().encode_lines(numbers.round(3).tolist()).translate(None, b"[]nul").splitlines()
+    """Each row, with what is unknown left empty."""
+    return _number_templates(numbers.shape[1]).fill(np.pad(numbers.astype(float, "C"), ((0, 0), (0, 2)))).splitlines()
+
+
+@cache
+def _number_templates(count: int) -> LineTemplates:
+    return LineTemplates([[*_numbers(count), b"\n"]], unknown=b"")
+
+
+def _numbers(count: int) -> Line:
+    return _separated([Value(column, DECIMALS) for column in range(count)])
+
+
+def _separated(values: Sequence[Value]) -> Line:
+    return [piece for value in values for piece in (b",", value)][1:]
 
 
 def text_cells(*texts: str | None) -> bytes:

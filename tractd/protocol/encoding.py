@@ -3,17 +3,26 @@
 Numbers are rounded well below their accuracy, which halves the JSON.
 """
 
-from functools import lru_cache
-from itertools import groupby
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec import UNSET
+from msgspec import UNSET, json
 
 from tractd.dsp.frames import FRAME, Frames
 from tractd.dsp.jit import kernel
 from tractd.protocol import messages
-from tractd.protocol.line_templates import INDEX, SECONDS, UNIX_TIME, VARIANT, LineTemplates, number
+from tractd.protocol.line_templates import (
+    INDEX,
+    LABEL,
+    SECONDS,
+    UNIX_TIME,
+    VARIANT,
+    LineTemplates,
+    message_line,
+    number,
+    padded,
+)
 
 if TYPE_CHECKING:
     from tractd.models.articulation import Articulation, Layout
@@ -28,33 +37,42 @@ def features(frames: Frames, stream: str, origin: float | None = None) -> bytes:
     """`origin` is the Unix time of the stream's start, for live messages."""
     table = np.empty((len(frames), _END - INDEX))
     _tabulate(frames, table)
-    return _features_templates(stream, origin is not None).fill(table, origin or 0.0)
+    return _features_templates(origin is not None).fill(table, origin or 0.0, _label(stream))
 
 
 def articulation(block: Articulation, stream: str, origin: float | None = None) -> bytes:
     """A reference's channels go under their own names."""
-    lines, start = [], 0
-    for speaker, run in groupby(block.speaker):
-        end = start + len(list(run))
-        templates = _articulation_templates(block.layout, speaker, stream, origin is not None)
-        lines.append(templates.fill(block.table[start:end], origin or 0.0))
-        start = end
+    lines = []
+    for speaker, rows in block.speaker_runs():
+        templates = _articulation_templates(block.layout, speaker, origin is not None)
+        lines.append(templates.fill(block.table[rows], origin or 0.0, _label(stream)))
     return b"".join(lines)
 
 
-def _framed(stream: str, live: bool) -> dict[str, Any]:
+@lru_cache(maxsize=1)
+def _label(stream: str) -> np.ndarray:
+    return padded(json.encode(stream))
+
+
+def _framed(live: bool) -> dict[str, Any]:
     time = number(UNIX_TIME, 6) if live else UNSET
-    return {"v": messages.VERSION, "stream": stream, "frame": number(INDEX, 0), "t": number(SECONDS, 4), "time": time}
+    return {
+        "v": messages.VERSION,
+        "stream": number(LABEL),
+        "frame": number(INDEX),
+        "t": number(SECONDS, 4),
+        "time": time,
+    }
 
 
-@lru_cache(maxsize=4)
-def _features_templates(stream: str, live: bool) -> LineTemplates:
+@cache
+def _features_templates(live: bool) -> LineTemplates:
     def variant(speech: bool, voiced: bool) -> messages.Features:
         def four(first: int) -> Any:
             return [number(first + n, 1) for n in range(4)] if voiced else None
 
         return messages.Features(
-            **_framed(stream, live),
+            **_framed(live),
             speech=speech,
             voiced=voiced,
             level_db=number(_LEVEL, 1),
@@ -67,21 +85,23 @@ def _features_templates(stream: str, live: bool) -> LineTemplates:
             sibilant_centroid=number(_CENTROID, 0),
         )
 
-    return LineTemplates([variant(speech, voiced) for speech in (False, True) for voiced in (False, True)])
+    return LineTemplates(
+        [message_line(variant(speech, voiced)) for speech in (False, True) for voiced in (False, True)]
+    )
 
 
 @lru_cache(maxsize=64)
-def _articulation_templates(layout: Layout, speaker: str | None, stream: str, live: bool) -> LineTemplates:
+def _articulation_templates(layout: Layout, speaker: str | None, live: bool) -> LineTemplates:
     from tractd.models.articulation.result import MOUTH_OPEN, SCALE, STATES  # capture has no use for the models
 
-    fields = _framed(stream, live)
+    fields = _framed(live)
     fields.update(mouth_open=number(MOUTH_OPEN, 3), scale=number(SCALE, 3), speaker=speaker, measures=None)
     for group in layout.groups:
         if group.present:
             columns = enumerate(group.names, layout.spans[group.field].start)
             fields[group.field] = {name: number(column, 3) for column, name in columns}
     variants: list[dict[str, Any]] = [fields | {"state": state} for state in STATES]
-    return LineTemplates([messages.Articulation(**variant) for variant in variants])
+    return LineTemplates([message_line(messages.Articulation(**variant)) for variant in variants])
 
 
 @kernel

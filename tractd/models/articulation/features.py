@@ -68,7 +68,7 @@ def read_only(frames: Frames) -> Frames:
     """The frames as the one type of array that the kernels are compiled for: as they come off a socket."""
     flags = frames.flags
     if flags.writeable or not (flags.c_contiguous and flags.aligned):
-        frames = frames.astype(FRAME)
+        frames = np.require(frames, FRAME, ["C_CONTIGUOUS", "ALIGNED"]).view()
         frames.flags.writeable = False
     return frames
 

@@ -9,7 +9,7 @@ from tractd.dsp.frames import FRAME, Frames
 from tractd.models.articulation.adaptation import EnrolledVoices, Strangers, Voice
 from tractd.models.articulation.reference import Reference
 from tractd.models.articulation.result import Articulation, Layout
-from tractd.models.articulation.vowel_space import VowelSpace
+from tractd.models.articulation.vowel_space import VOWEL_FRAME, VowelSpace
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 
 DELAY_FRAMES = 30  # an event acts this long after its frame: time enough to arrive, so live and file runs agree
@@ -42,10 +42,10 @@ class Mapper:
         self.adapt = adapt
         self.speaker = speaker  # who is talking, by hand: overrides the identifier, and needs no profile
         self._people = EnrolledVoices(reference) if people is None else people
-        self._vowels = np.zeros(RECENT_FRAMES, FRAME)  # a ring
+        self._vowels = np.empty(RECENT_FRAMES, VOWEL_FRAME)  # a ring
         self._layout = Layout(reference)
         self._begin_stream()
-        self.push(self._vowels[:1])  # load the machine code now, not at the first frame
+        self.push(np.zeros(1, FRAME))  # load the machine code now, not at the first frame
         self._begin_stream()
 
     def _begin_stream(self) -> None:

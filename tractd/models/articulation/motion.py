@@ -95,12 +95,22 @@ def advance(
         if frame.speech:
             tracking = _track(frame, model, state)
             if state.features.vowel and state.features.last == frame["index"]:
-                vowels[state.vowel_count % len(vowels)] = frame
+                _keep(frame, vowels[state.vowel_count % len(vowels)])
                 state.vowel_count += 1
         else:
             tracking = _relax(frame["index"] - state.last_speech, state)
         _write_row(frame["index"], tracking, state, table[i])
     return len(frames), state.vowel_count
+
+
+@inner
+def _keep(frame: Any, vowel: Any) -> None:
+    """Fill one VOWEL_FRAME."""
+    vowel["index"], vowel.f0 = frame["index"], frame.f0
+    for n in range(len(frame.mfcc)):
+        vowel.mfcc[n] = frame.mfcc[n]
+    for n in range(len(frame.formants)):
+        vowel.formants[n] = frame.formants[n]
 
 
 @inner

@@ -1,6 +1,7 @@
 """What the mapper gives for a block of frames, and the layout of its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -62,6 +63,13 @@ class Articulation(NamedTuple):
     def group(self, field: str) -> Floats:
         """(frames, names) for one of the layout's groups."""
         return self.table[:, self.layout.spans[field]]
+
+    def speaker_runs(self) -> Iterator[tuple[str | None, slice]]:
+        """Each stretch of rows that has one speaker."""
+        end = 0
+        for speaker, run in groupby(self.speaker):
+            start, end = end, end + len(list(run))
+            yield speaker, slice(start, end)
 
     @property
     def mouth_open(self) -> Floats:

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from tractd.dsp.frames import Frames
+from tractd.dsp.frames import FRAME, Frames
 from tractd.errors import TractdError
 from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
@@ -20,6 +20,8 @@ KEY = "vowel_space"
 CORNER_HZ, STEPS, GRID = np.array([200.0, 550.0]), np.array([0.18, 0.15]), (11, 13)  # F1 and F2; steps in log Hz
 COUNT, LOG_FORMANTS, LOG_PITCH, CEPSTRUM = 0, slice(1, 5), 5, slice(6, 19)
 SHAPE = (GRID[0] * GRID[1], CEPSTRUM.stop)
+# What is needed of a frame that waits to be learned from, which is a sixth of it.
+VOWEL_FRAME = np.dtype([(name, FRAME[name]) for name in ("index", "mfcc", "formants", "f0")], align=True)
 
 LEAST_CAP = 10.0  # frames: a cell is believed once a tenth of a second has fallen in it
 CAP_RANK, CAP_RATIO = 20, 2.0  # the cap follows the twentieth fullest cell, since no one word fills twenty
@@ -42,7 +44,7 @@ class VowelSpace:
 
     @classmethod
     def of(cls, frames: Frames) -> Self:
-        """Voiced frames as they are, with no cap. Those off the grid are left out."""
+        """Voiced frames, whole or as VOWEL_FRAME, with no cap. Those off the grid are left out."""
         rows = np.empty((len(frames), SHAPE[1]))
         rows[:, COUNT], rows[:, CEPSTRUM] = 1, frames["mfcc"][:, 1:]
         rows[:, LOG_FORMANTS], rows[:, LOG_PITCH] = np.log(frames["formants"]), np.log(frames["f0"])
