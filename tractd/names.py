@@ -10,7 +10,7 @@ from itertools import count
 from tractd.errors import TractdError
 
 LONGEST_NAME = 100
-STRANGER_LABEL = "Someone else"
+RESERVED_NAMES = ("Someone else", "Other speech")  # the second is the page's, for turns with no name or number
 DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}  # they would reorder other text
 # What draws nothing, besides format characters: the grapheme joiner, fillers, blank Braille and variation selectors.
 _INVISIBLE = re.compile(
@@ -35,8 +35,8 @@ def clean_name(text: str) -> str:
 def new_name(text: str) -> str:
     """A name that someone is about to be given."""
     name = clean_name(text)
-    if same_name(name, STRANGER_LABEL):
-        raise TractdError(f"{STRANGER_LABEL!r} is what tractd calls a voice that it does not know; choose another name")
+    if any(same_name(name, reserved) for reserved in RESERVED_NAMES):
+        raise TractdError(f"{name!r} would pass for a voice that tractd does not know; choose another name")
     return name
 
 

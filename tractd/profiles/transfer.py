@@ -11,7 +11,7 @@ from tractd.config.settings import Settings
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError, TractdWarning
 from tractd.models.selection import Models
-from tractd.names import clean_name
+from tractd.names import clean_name, new_name
 from tractd.profiles.commit import commit
 from tractd.profiles.practice_records import LONGEST_KEPT_SECONDS, MOST_KEPT_SOUNDS, OwnTarget, TryRecord
 from tractd.profiles.serialisation import from_flac, unpack
@@ -61,7 +61,7 @@ def import_profile(settings: Settings, path: Path, name: str | None = None) -> s
     from tractd.dsp.frontend import frames_of  # loads numba
 
     models = Models(settings)
-    stages = stage_models(models)
+    stages, name = stage_models(models), name and new_name(name)
     try:
         profile = _read(path)
         profile.name = clean_name(name or profile.name)
