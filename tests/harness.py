@@ -7,7 +7,6 @@ import signal
 import struct
 import subprocess
 import sys
-import textwrap
 import threading
 import time
 from pathlib import Path
@@ -24,6 +23,14 @@ RATE = 16000
 TRACTD = [sys.executable, "-m", "tractd"]
 PATIENCE = 120  # seconds; only a failing test waits this long
 SCRIPT = json.loads(demo.SCRIPT.read_text())
+WHEN_NAMED = """
+from tractd import system
+def name_process(name, name_process=system.name_process):
+    name_process(name)
+    if name == {role!r}:
+        exec({code!r}, {{}})
+system.name_process = name_process
+"""
 
 
 def conversation():
@@ -103,11 +110,10 @@ class Sandbox:
         self.config.parent.mkdir(parents=True, exist_ok=True)
         self.config.write_text(text)
 
-    def patch_python(self, code, last_argument=None):
-        """Have each Python that is started from now on run this first. A worker's last argument is its role."""
-        condition = f"sys.orig_argv[-1] == {last_argument!r}" if last_argument else "True"
+    def patch_python(self, code, role=None):
+        """Have each Python that is started from now on run this first, or each worker of a role."""
         with (self.path / "sitecustomize.py").open("a") as file:
-            file.write(f"import sys\nif {condition}:\n{textwrap.indent(code, '    ')}\n")
+            file.write(WHEN_NAMED.format(code=code, role=role) if role else f"{code}\n")
         self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.path), self.env.get("PYTHONPATH")]))
 
     def spawn(self, command, **options):
@@ -222,8 +228,19 @@ class Daemon:
         status = self.heard.wait_for("status", lambda status: status["workers"][role]["pid"])
         return psutil.Process(status["workers"][role]["pid"])
 
+    def family(self):
+        return [self.process, *self.process.children(recursive=True)]
+
+    def workers(self):
+        """Those that run at this moment, by role."""
+        found = {}
+        for process in self.family():
+            with contextlib.suppress(psutil.Error):
+                found[process.name()] = process
+        return {role: found[role] for role in ("capture", "mapper", "identifier") if role in found}
+
     def memory(self):
-        return sum(process.memory_info().rss for process in [self.process, *self.process.children()])
+        return sum(process.memory_info().rss for process in self.family())
 
     def finish(self, signal_number=None):
         """End it by a signal, or by closing its input, and take in all that it published."""

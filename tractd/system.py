@@ -6,6 +6,7 @@ Unix-only modules are imported where they are used, so that a subscriber on any 
 import array
 import contextlib
 import ctypes
+import mmap
 import os
 import select
 import signal
@@ -20,7 +21,7 @@ from pathlib import Path
 from tractd.errors import TractdError
 
 SYSTEM_RUNTIME = Path("/run/tractd")  # the system unit's RuntimeDirectory
-PR_SET_PDEATHSIG = 1
+PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
 
 # Our matrices are small, so BLAS threads only spin. These must be set before numpy is imported.
 SINGLE_THREADED = {f"{name}_THREADS": "1" for name in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")}
@@ -146,6 +147,26 @@ def die_with_parent() -> None:
     """Have Linux end this process with its parent, even if it is frozen by then."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def name_process(name: str) -> None:
+    """The name that `top` shows and `pkill` matches, on Linux."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_NAME, name.encode())
+
+
+def release_idle_code() -> None:
+    """Unmap the pages of LLVM that loading the kernels read, about 30 MB, so that Linux reclaims them first.
+
+    They stay in its cache of files while there is room, and come back by themselves if they are used again.
+    """
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            for line in Path("/proc/self/maps").read_bytes().splitlines():
+                addresses, permissions, *_ = line.split()
+                if line.endswith(b"/libllvmlite.so") and permissions == b"r-xp":  # code, which is never written to
+                    start, end = (int(address, 16) for address in addresses.split(b"-"))
+                    ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
 
 
 def silence_c_libraries() -> None:

@@ -69,7 +69,7 @@ def test_killing_the_daemon_loses_no_confirmed_enrolment(home):
         enrolling = threading.Thread(target=enrol, args=(round_number, stop))
         enrolling.start()
         wait_until(lambda first=f"guest {round_number}.0": first in confirmed)
-        daemon.process.children()[1 + round_number % 2].terminate()  # makes a worker save its learning now
+        daemon.workers()[("mapper", "identifier")[round_number % 2]].terminate()  # makes a worker save its learning now
         time.sleep(rng.uniform(0, 0.06) if round_number else 0)
         daemon.process.kill()
         stop.set()

@@ -45,7 +45,7 @@ def test_each_killed_worker_comes_back(home):
     ("role", "other"), [("mapper", "speaker"), ("identifier", "articulation"), ("capture", "status")]
 )
 def test_a_frozen_worker_is_replaced_while_the_others_carry_on(home, role, other):
-    home.patch_python(FROZEN_ONLY_WHEN_TOLD, "-")
+    home.patch_python(FROZEN_ONLY_WHEN_TOLD)
     daemon = home.daemon().play(line(0))
     daemon.heard.wait_for("articulation", speaker="Linda")
     worker = daemon.worker(role)
@@ -75,9 +75,7 @@ def test_a_crash_loop_backs_off(box):
     daemon.heard.wait_for("articulation")
     births = []
     while len(births) < 6:
-        mapper = wait_until(
-            lambda: [child for child in daemon.process.children() if arguments(child)[-1:] == ["mapper"]]
-        )[0]
+        mapper = wait_until(lambda: daemon.workers().get("mapper"))
         births.append(time.monotonic())
         mapper.kill()
         wait_until(lambda mapper=mapper: not mapper.is_running())
@@ -96,11 +94,21 @@ def arguments(process):
 def test_killing_the_supervisor_leaves_no_orphans(box):
     daemon = box.daemon().play(line(0))
     daemon.heard.wait_for("articulation")
-    workers = daemon.process.children()
+    workers = daemon.family()
     daemon.worker("mapper").suspend()
     daemon.process.kill()
     wait_until(lambda: not any(map(arguments, workers)))
     box.daemon().play(line(0)).heard.wait_for("articulation")  # its stale sockets are no obstacle
+
+
+def test_the_daemon_ends_if_its_fork_server_is_killed(box):
+    daemon = box.daemon().play(line(0))
+    daemon.heard.wait_for("articulation")
+    family = daemon.family()
+    daemon.process.children()[0].kill()
+    assert daemon.process.wait(PATIENCE) == 1
+    assert "start the daemon again" in daemon.log
+    wait_until(lambda: not any(map(arguments, family)))
 
 
 def test_stalled_and_fickle_subscribers_affect_nobody(box):

@@ -52,15 +52,28 @@ def test_a_signal_flushes_every_frame_and_the_open_turn(home, ending):
     daemon.heard.wait_for("articulation", frame=297)
     if not daemon.heard.of("speaker"):
         daemon.heard.wait_for("speaker")
-    workers = daemon.process.children()
+    family = daemon.family()
     loaded = [library.path for library in daemon.process.memory_maps()]
     daemon.finish(ending)
     for topic in ("features", "articulation"):
         assert [message["frame"] for message in daemon.heard.of(topic)] == list(range(299))
     assert [turn["name"] for turn in daemon.heard.of("turn")] == ["Linda"]
-    assert len(workers) == 3
+    assert len(family) == 5
     assert not any("numpy" in path for path in loaded)
-    assert not any(worker.is_running() for worker in workers)
+    assert not any(process.is_running() for process in family)
+
+
+def test_only_the_supervisor_keeps_the_commands_name_and_a_hang_up_for_all_only_reloads(box):
+    daemon = box.daemon().play(line(0))
+    daemon.heard.wait_for("articulation")
+    family = daemon.family()
+    assert sorted(process.name() for process in family[1:]) == ["capture", "fork-server", "identifier", "mapper"]
+    for process in family:
+        process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "settings reloaded" in daemon.log)
+    daemon.heard.drain()
+    daemon.heard.wait_for("articulation")
+    assert daemon.family() == family
 
 
 def test_a_file_is_played_to_its_end(home):
@@ -150,7 +163,7 @@ def test_ctrl_z_stops_the_workers_too(box):
     daemon = box.daemon().play(line(0))
     daemon.heard.wait_for("articulation")
     daemon.process.send_signal(signal.SIGTSTP)
-    wait_until(lambda: {each.status() for each in [daemon.process, *daemon.process.children()]} == {"stopped"})
+    wait_until(lambda: {each.status() for each in [daemon.process, *daemon.workers().values()]} == {"stopped"})
     daemon.process.resume()
     daemon.heard.wait_for("status", input="listening")
     daemon.finish()

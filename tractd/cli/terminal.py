@@ -51,25 +51,22 @@ def print_json(value: Any) -> None:
 
 
 def explain_first_start(compile_now: bool = True) -> None:
-    """Compile in other processes, which use two cores and take the compiler's memory with them when they end."""
     from tractd.dsp import compiled
 
     if not compiled.will_compile():
         return
     say("tractd: compiling the signal processing for this machine; only the first start takes these seconds")
-    if compile_now and compiled.cache_folder(compiled.FRONT_END):
-        import subprocess
-
+    if compile_now:
         from rich import progress
         from rich.console import Console
+
+        from tractd.analysis.compilation import compile_apart
 
         columns = progress.BarColumn(), progress.TimeElapsedColumn()
         shown = sys.stderr.isatty()
         with progress.Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown) as bar:
             bar.add_task("", total=None)
-            # If it fails, the command compiles for itself, and reports the cause.
-            command = [sys.executable, "-P", "-m", "tractd.analysis.compilation"]
-            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+            compile_apart()
 
 
 def subscribe(topics: Sequence[str], endpoint: str | None, server_key: str | None, key_file: Path | None) -> Client:

@@ -10,6 +10,7 @@ import socket
 import struct
 import threading
 import time
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,17 +21,27 @@ BACKLOG_MESSAGES = 500  # beyond that: five seconds of live audio, which outlast
 RETRY_SECONDS = 0.01
 
 
-def new_queue() -> wire.QueueEnds:
+class QueueEnds(NamedTuple):
+    """File descriptors, which every worker inherits."""
+
+    writing: int
+    reading: int
+
+
+type Queues = dict[wire.Role, QueueEnds]
+
+
+def new_queue() -> QueueEnds:
     writing, reading = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
     writing.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, LONGEST_MESSAGE_BYTES)
     reading.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, LONGEST_MESSAGE_BYTES)
-    return wire.QueueEnds(writing.detach(), reading.detach())
+    return QueueEnds(writing.detach(), reading.detach())
 
 
 class QueueWriter:
     """What the system's buffer cannot take waits in a backlog, which a side thread sends on."""
 
-    def __init__(self, ends: wire.QueueEnds) -> None:
+    def __init__(self, ends: QueueEnds) -> None:
         self._socket = socket.socket(fileno=ends.writing)
         self._socket.setblocking(False)
         self._encode = msgspec.msgpack.Encoder().encode
@@ -70,7 +81,7 @@ class QueueWriter:
 
 
 class QueueReader:
-    def __init__(self, ends: wire.QueueEnds, wait_seconds: float) -> None:
+    def __init__(self, ends: QueueEnds, wait_seconds: float) -> None:
         self._socket = socket.socket(fileno=ends.reading)
         # Python's own timeout would cost a second system call for every message.
         timeout = struct.pack("ll", *divmod(round(1e6 * wait_seconds), 10**6))

@@ -1,6 +1,6 @@
 """The messages between the daemon's own processes. None is public, and any release may change them."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from tractd.protocol.messages import InputState
 
 type Role = Literal["capture", "mapper", "identifier"]
 
-ASSIGNMENT_VARIABLE = "_TRACTD_ASSIGNMENT"  # not an argument, which every user could read
+STAGES: tuple[Role, ...] = ("mapper", "identifier")  # the workers that capture sends its frames to
 FROZEN_SECONDS = 3.0  # a worker that has not reported for this long is killed
 COMPILING_SECONDS = 600.0  # unless this is the very first start, perhaps on a small board
 DRAIN_SECONDS = 10.0  # after a signal, the longest wait for queued frames to be published
@@ -19,21 +19,12 @@ EXIT_FATAL = 3  # trying again cannot help
 EXIT_INPUT_LOST = 4
 
 
-class QueueEnds(NamedTuple):
-    """File descriptors, which every worker inherits."""
-
-    writing: int
-    reading: int
-
-
 class Assignment(Struct):
     """All that a worker is told when it starts."""
 
     role: Role
-    supervisor: int
     settings: Settings
     stream: str  # later streams sort after earlier ones
-    queues: dict[str, QueueEnds]  # by the role that reads each
 
 
 class _Compact(Struct, tag=True, array_like=True, gc=False):

@@ -39,13 +39,15 @@ def kernel(function: Function) -> Function:
     arrays. To debug one, call its `__wrapped__`.
     """
     entries: list[Function] = []
+    module = Path(inspect.getfile(function))
+    compiled.cache_folder(module)  # now, since an upgrade may change the source before the first call
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         for entry in entries:
             if (result := entry(*arguments)) is not NotImplemented:
                 return result
-        entries.append(entry := _entry(function, arguments))
+        entries.append(entry := _entry(function, module, arguments))
         return entry(*arguments)
 
     return call
@@ -63,12 +65,12 @@ def table(function: Callable[[], Any]) -> Callable[[], Any]:
     return function
 
 
-def _entry(function: Function, arguments: tuple[Any, ...]) -> Function:
+def _entry(function: Function, module: Path, arguments: tuple[Any, ...]) -> Function:
     """A built-in function that runs the kernel, or returns NotImplemented for arguments of other types than these."""
     from llvmlite import binding as llvm
 
     types = [_type_of(argument) for argument in arguments]
-    path = compiled.code_path(Path(inspect.getfile(function)), function.__name__, repr((_processor(), types)))
+    path = compiled.code_path(module, function.__name__, repr((_processor(), types)))
     if not (code := compiled.read(path)):
         from tractd.dsp.compiler import compile_kernel
 

@@ -18,6 +18,7 @@ from tractd.config.sockets import serving
 from tractd.daemon import wire
 from tractd.daemon.log import ProblemLog, log
 from tractd.daemon.shared_state import SharedState
+from tractd.daemon.supervisor.fork_server import ForkServer
 from tractd.daemon.supervisor.publisher import Publisher
 from tractd.daemon.supervisor.reloading import check_models, check_reload
 from tractd.daemon.supervisor.store_writer import StoreWriter
@@ -43,6 +44,7 @@ def run(read_settings: Callable[[], Settings], wait_for_device: bool = False) ->
 
 class Supervisor:
     def __init__(self, read_settings: Callable[[], Settings], wait_for_device: bool, stack: ExitStack) -> None:
+        fork_server = stack.enter_context(closing(ForkServer()))
         self._read_settings = read_settings
         self._signals: set[int] = set()
         self._ends_with_terminal = system.has_terminal() and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN  # nohup
@@ -50,7 +52,7 @@ class Supervisor:
         waker.setblocking(False)
         signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
         stack.callback(signal.set_wakeup_fd, -1)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP, signal.SIGCHLD):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):
             signal.signal(number, lambda number, _: self._signals.add(number))
 
         settings = read_settings()
@@ -66,11 +68,11 @@ class Supervisor:
         self._reports.bind(sockets.reports)
         self._control.bind(sockets.control)
         self._poller = zmq.Poller()
-        for source in (self._wakeups, self._reports, self._control):
+        for source in (self._wakeups, self._reports, self._control, fork_server.fileno()):
             self._poller.register(source, zmq.POLLIN)
 
         self._writer = StoreWriter(Store(settings.store_path), wake=lambda: waker.send(b"\0"))
-        self._pool = WorkerPool(self._with_pause(settings), self._shared, wait_for_device)
+        self._pool = WorkerPool(self._with_pause(settings), self._shared, fork_server, wait_for_device)
         self._bad_reload: str | None = None
         self._problem_log = ProblemLog()
         self._latency_ms: float | None = None

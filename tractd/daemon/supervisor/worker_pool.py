@@ -2,21 +2,21 @@
 
 import os
 import signal
-import subprocess
 import time
 
 from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.log import log
-from tractd.daemon.queues import QueueWriter, new_queue
+from tractd.daemon.queues import QueueWriter
 from tractd.daemon.shared_state import SharedState
+from tractd.daemon.supervisor.fork_server import ForkServer
 from tractd.daemon.supervisor.worker_process import WorkerProcess
+from tractd.daemon.wire import STAGES
 from tractd.errors import TractdError
 from tractd.protocol.messages import InputState, Worker
 
 RETRY_INPUT_SECONDS = 2.0  # each try is a new process, the only way to a fresh list of devices
 
-STAGES: tuple[wire.Role, ...] = ("mapper", "identifier")
 RESTART_FOR: dict[wire.Role, set[str]] = {
     "capture": {"input", "channel", "buffer_ms", "embedder", "phones"},
     "mapper": {"reference"},
@@ -25,21 +25,20 @@ RESTART_FOR: dict[wire.Role, set[str]] = {
 
 
 class WorkerPool:
-    def __init__(self, settings: Settings, shared: SharedState, wait_for_device: bool) -> None:
+    def __init__(self, settings: Settings, shared: SharedState, fork_server: ForkServer, wait_for_device: bool) -> None:
         self.settings = settings
         self.input: InputState = "starting"
         self.dropped = 0
         self.latency_ms: float | None = None
         self._stopping = False
-        self._workers = {role: WorkerProcess(role) for role in RESTART_FOR}
+        self._workers = {role: WorkerProcess(role, fork_server) for role in RESTART_FOR}
         self._capture = self._workers["capture"]
         self._problems: dict[wire.Role, str | None] = {}
         self._shared = shared
         self._shared.adapt = settings.adapt
         self._run_id = os.urandom(3).hex()
         self._has_listened = wait_for_device  # from then on, trouble with the input is waited out
-        self._queues: dict[str, wire.QueueEnds] = {role: new_queue() for role in STAGES}
-        self._to_stages = [QueueWriter(ends) for ends in self._queues.values()]
+        self._to_stages = [QueueWriter(ends) for ends in fork_server.queues.values()]
 
     def workers(self) -> dict[str, Worker]:
         return {role: Worker(worker.pid, max(0, worker.starts - 1)) for role, worker in self._workers.items()}
@@ -82,11 +81,11 @@ class WorkerPool:
             if worker.has_exited() or worker.is_frozen():
                 self._handle_exit(worker)
         for worker in self._workers.values():
-            if not (worker.process or self._stopping) and time.monotonic() >= worker.start_at:
+            if not (worker.pid or self._stopping) and time.monotonic() >= worker.start_at:
                 self._start(worker)
         for role in STAGES:
             worker = self._workers[role]
-            self._shared.set_down(role, worker.crash_looping or (self._stopping and not worker.process))
+            self._shared.set_down(role, worker.crash_looping or (self._stopping and not worker.pid))
 
     def suspend(self) -> None:
         """Ctrl-Z: stop listening, and stop this process too, until it is continued."""
@@ -108,7 +107,7 @@ class WorkerPool:
 
     def has_drained(self) -> bool:
         """Whether capture has stopped, and all that it sent has been published."""
-        return not self._capture.process and self._stages_have_finished()
+        return not self._capture.pid and self._stages_have_finished()
 
     def _stages_have_finished(self) -> bool:
         stream = self._capture.state.finished
@@ -128,13 +127,11 @@ class WorkerPool:
             worker.reap()
 
     def _running(self) -> list[WorkerProcess]:
-        return [worker for worker in self._workers.values() if worker.process]
+        return [worker for worker in self._workers.values() if worker.pid]
 
     def _start(self, worker: WorkerProcess) -> None:
         stream = f"{self._run_id}-{worker.starts:07d}"
-        reads_pipe = worker is self._capture and self.settings.source == "pipe"
-        assignment = wire.Assignment(worker.role, os.getpid(), self.settings, stream, self._queues)
-        worker.start(assignment, None if reads_pipe else subprocess.DEVNULL)
+        worker.start(wire.Assignment(worker.role, self.settings, stream))
 
     def _handle_exit(self, worker: WorkerProcess) -> None:
         frozen, status, state = not worker.has_exited(), worker.reap(), worker.state

@@ -1,14 +1,12 @@
 """One worker process as the supervisor sees it: its last heartbeat, and its back-off after crashes."""
 
 import os
-import subprocess
-import sys
+import signal
 import time
-
-import msgspec
+from contextlib import suppress
 
 from tractd.daemon import wire
-from tractd.system import SINGLE_THREADED
+from tractd.daemon.supervisor.fork_server import ForkServer
 
 STARTING_SECONDS = 20.0  # until its first heartbeat
 STEADY_SECONDS = 10.0  # a worker that lived this long was not in a crash loop
@@ -19,9 +17,9 @@ LONGEST_DELAY_SECONDS = 30.0
 
 
 class WorkerProcess:
-    def __init__(self, role: wire.Role) -> None:
-        self.role = role
-        self.process: subprocess.Popen[bytes] | None = None
+    def __init__(self, role: wire.Role, fork_server: ForkServer) -> None:
+        self.role, self._fork_server = role, fork_server
+        self.pid: int | None = None  # until it is reaped
         self.starts = 0
         self.state = wire.Heartbeat(role, 0)
         self.start_at = 0.0
@@ -31,26 +29,13 @@ class WorkerProcess:
         self._crashes = 0
 
     @property
-    def pid(self) -> int | None:
-        return self.process.pid if self.process else None
-
-    @property
     def crash_looping(self) -> bool:
-        return self._crashes > FREE_RESTARTS and not (self.process and self._age() > STEADY_SECONDS)
+        return self._crashes > FREE_RESTARTS and not (self.pid and self._age() > STEADY_SECONDS)
 
-    def start(self, assignment: wire.Assignment, stdin: int | None) -> None:
-        """Its own process group keeps Ctrl-C from it, so that the supervisor can stop the workers in order."""
-        variables = {
-            **os.environ,
-            **SINGLE_THREADED,
-            wire.ASSIGNMENT_VARIABLE: msgspec.json.encode(assignment).decode(),
-        }
-        variables.pop("NOTIFY_SOCKET", None)
-        command = [sys.executable, "-P", "-m", "tractd.daemon.workers", self.role]
-        inherited = [descriptor for ends in assignment.queues.values() for descriptor in ends]
-        self.process = subprocess.Popen(command, stdin=stdin, env=variables, process_group=0, pass_fds=inherited)
+    def start(self, assignment: wire.Assignment) -> None:
+        self.pid = self._fork_server.start(assignment)
         self.starts += 1
-        self.state = wire.Heartbeat(self.role, self.process.pid)
+        self.state = wire.Heartbeat(self.role, self.pid)
         self.replacing, self._exited_at = False, None
         self._started_at = time.monotonic()
         self._frozen_at = self._started_at + STARTING_SECONDS
@@ -59,25 +44,28 @@ class WorkerProcess:
         self.state, self._frozen_at = heartbeat, time.monotonic() + heartbeat.timeout_seconds
 
     def is_frozen(self) -> bool:
-        return self.process is not None and time.monotonic() > self._frozen_at and self.process.poll() is None
+        return (
+            self.pid is not None and time.monotonic() > self._frozen_at and self._fork_server.status(self.pid) is None
+        )
 
     def has_exited(self) -> bool:
         """Whether it has ended, and all that it reported has been taken in."""
-        if not self.process or (status := self.process.poll()) is None:
+        if not self.pid or (status := self._fork_server.status(self.pid)) is None:
             return False
         self._exited_at = self._exited_at or time.monotonic()
         return status < 0 or self.state.exiting or time.monotonic() > self._exited_at + LAST_REPORT_SECONDS
 
     def reap(self) -> int:
         """Kill it if need be, and return its exit status."""
-        assert self.process
-        self.process.kill()
-        status, self.process = self.process.wait(), None
+        assert self.pid
+        self.signal(signal.SIGKILL)
+        status, self.pid = self._fork_server.wait(self.pid), None
         return status
 
     def signal(self, number: int) -> None:
-        if self.process:
-            self.process.send_signal(number)
+        if self.pid and self._fork_server.status(self.pid) is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
 
     def back_off(self) -> None:
         """Put off the next start after a crash, if crashes come in a row."""

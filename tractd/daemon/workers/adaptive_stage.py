@@ -25,7 +25,7 @@ class LearningProcess:
     def __init__(self, worker: Worker, models: Models, stage: Stage, learner: Learner) -> None:
         self.worker = worker
         self.stream = ""
-        self._queue = QueueReader(worker.assignment.queues[stage], IDLE_SECONDS)
+        self._queue = QueueReader(worker.queues[worker.assignment.role], IDLE_SECONDS)
         self.profiles = ProfileSync(worker, stage_model(models, stage), learner)
         self.syncs = [self.profiles]  # one for each model that knows the people
 

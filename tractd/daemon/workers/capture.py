@@ -2,11 +2,14 @@
 
 import time
 
+from tractd import system
 from tractd.daemon import wire
 from tractd.daemon.inputs import STALLED_SECONDS, Chunk, InputLostError, Source, pipe, sound_server
 from tractd.daemon.inputs.microphone import find_device, open_microphone
 from tractd.daemon.inputs.tap import Tap
+from tractd.daemon.workers.frame_sender import FrameSender
 from tractd.daemon.workers.worker import Worker
+from tractd.dsp.conditioner import Conditioner
 
 SILENT_SECONDS = 3.0  # a working microphone never gives exact zeros for this long
 ZERO_CHECK_SECONDS = 0.5  # after sound, samples are not checked for this long
@@ -18,13 +21,15 @@ NO_AUDIO = "no audio arrives on standard input; check the program that writes to
 
 def run(worker: Worker) -> None:
     try:
-        if worker.settings.source == "device":  # look before the costly imports, since this is retried while it is gone
+        if worker.settings.source == "device":  # look before loading anything, since this is retried while it is gone
             worker.state.if_frozen = sound_server.NO_ANSWER
             worker.heartbeat()
             find_device(worker.settings.input)
             worker.state.if_frozen = None
-        worker.heartbeat(timeout_seconds=wire.COMPILING_SECONDS)
-        Capture(worker).run()
+        worker.prepare_kernels()
+        capture = Capture(worker)
+        system.release_idle_code()
+        capture.run()
         worker.exit(deliver_seconds=wire.DRAIN_SECONDS)
     except InputLostError as error:
         worker.state.input, worker.state.problem = error.state, str(error)
@@ -33,9 +38,6 @@ def run(worker: Worker) -> None:
 
 class Capture:
     def __init__(self, worker: Worker) -> None:
-        from tractd.daemon.workers.frame_sender import FrameSender
-        from tractd.dsp.conditioner import Conditioner
-
         self._worker = worker
         self._sender, self._tap = FrameSender(worker), Tap(worker)
         self._last_audio = self._last_sound = time.monotonic()

@@ -1,4 +1,4 @@
-"""Runs the front end in a short-lived process, so that a worker can have frames without ever loading numba."""
+"""Runs the front end in a short-lived process, so that it neither delays a stage's frames nor adds to its memory."""
 
 import subprocess
 import sys

@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from tractd import system
 from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.log import log
@@ -21,8 +22,10 @@ LIVE_WAIT_SECONDS = 0.5
 
 
 def run(worker: Worker) -> None:
-    worker.heartbeat(timeout_seconds=wire.COMPILING_SECONDS)
-    MapperProcess(worker).run()
+    worker.prepare_kernels()
+    process = MapperProcess(worker)
+    system.release_idle_code()
+    process.run()
 
 
 class MapperProcess(LearningProcess):

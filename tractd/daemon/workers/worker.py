@@ -13,9 +13,10 @@ import zmq
 from tractd import system
 from tractd.config.sockets import DaemonSockets
 from tractd.daemon import wire
-from tractd.daemon.log import log, start_logging
-from tractd.daemon.queues import QueueWriter
+from tractd.daemon.log import log
+from tractd.daemon.queues import Queues, QueueWriter
 from tractd.daemon.shared_state import SharedState
+from tractd.dsp import compiled
 from tractd.errors import TractdError
 
 HEARTBEAT_SECONDS = 0.5
@@ -32,7 +33,7 @@ class WorkerQueue:
 
     def __init__(self, worker: Worker, reader: wire.Role) -> None:
         self._worker, self._reader = worker, reader
-        self._writer = QueueWriter(worker.assignment.queues[reader])
+        self._writer = QueueWriter(worker.queues[reader])
 
     def send(self, message: wire.StageMessage) -> bool:
         """Whether it was queued."""
@@ -50,8 +51,9 @@ class WorkerQueue:
 
 
 class Worker:
-    def __init__(self, assignment: wire.Assignment) -> None:
-        self.assignment = assignment
+    def __init__(self, assignment: wire.Assignment, queues: Queues) -> None:
+        self.assignment, self.queues = assignment, queues
+        self._parent = os.getppid()
         self.settings = assignment.settings
         self.sockets = DaemonSockets(assignment.settings)
         self.shared = SharedState.attach(self.sockets.folder)
@@ -63,7 +65,7 @@ class Worker:
         self._outbox = socket.socket(socket.AF_UNIX)
         self._outbox.connect(bytes(self.sockets.outbox))
         self._next_heartbeat = 0.0
-        self._queues: list[WorkerQueue] = []
+        self._outgoing: list[WorkerQueue] = []
         self._starting = True
         signal.signal(signal.SIGTERM, self._stop)
 
@@ -73,8 +75,8 @@ class Worker:
         return socket
 
     def queue_to(self, role: wire.Role) -> WorkerQueue:
-        self._queues.append(WorkerQueue(self, role))
-        return self._queues[-1]
+        self._outgoing.append(WorkerQueue(self, role))
+        return self._outgoing[-1]
 
     def publish(self, lines: bytes) -> None:
         """Messages, as lines of JSON."""
@@ -89,7 +91,7 @@ class Worker:
 
     def heartbeat(self, timeout_seconds: float = wire.FROZEN_SECONDS) -> None:
         """A worker that is still starting asks for a longer timeout."""
-        if os.getppid() != self.assignment.supervisor:
+        if os.getppid() != self._parent:
             os._exit(1)
         self.state.timeout_seconds = timeout_seconds
         self._starting = timeout_seconds > wire.FROZEN_SECONDS and not self.state.exiting
@@ -97,11 +99,19 @@ class Worker:
         self.state.dropped, self.state.latency_ms = 0, None
         self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
 
+    def prepare_kernels(self) -> None:
+        """On the very first start, have them compiled elsewhere: the compiler's memory would stay with this process."""
+        self.heartbeat(wire.COMPILING_SECONDS)
+        if compiled.will_compile():
+            from tractd.analysis.compilation import compile_apart
+
+            compile_apart()
+
     def exit(self, status: int = 0, deliver_seconds: float = 0.5) -> NoReturn:
         """Deliver what is queued, and skip the interpreter's clean-up, which hangs on a frozen sound server."""
         self.state.exiting = True
         self.heartbeat(timeout_seconds=deliver_seconds + LINGER_MS / 1000)
-        for queue in self._queues:
+        for queue in self._outgoing:
             queue.close(deliver_seconds)
         self._context.destroy()
         os._exit(status)
@@ -114,10 +124,10 @@ class Worker:
         self.stopping = True
 
 
-def main() -> NoReturn:
+def main(assignment: wire.Assignment, queues: Queues) -> NoReturn:
     system.die_with_parent()
-    start_logging()
-    worker = Worker(msgspec.json.decode(os.environ.pop(wire.ASSIGNMENT_VARIABLE), type=wire.Assignment))
+    system.name_process(assignment.role)
+    worker = Worker(assignment, queues)
     try:
         importlib.import_module(f"tractd.daemon.workers.{worker.assignment.role}").run(worker)
     except TractdError as error:

@@ -1,5 +1,0 @@
-"""A worker process, as the supervisor starts it."""
-
-from tractd.daemon.workers.worker import main
-
-main()
