@@ -25,7 +25,7 @@ NOISE_SECONDS = 30  # of each recording of noise
 RARITY_POWER, RAREST = -0.4, 0.25  # none counts as rarer than this share of the mean
 NOISE_WEIGHT = 1.3  # over silence's
 
-NO_TORCH = "training a phone network needs PyTorch; install it with `pip install 'tractd[train]'`"
+NO_TORCH = "training a phone network needs PyTorch; install it with `pipx inject tractd torch`, or `pip install torch`"
 
 
 class Report(NamedTuple):
