@@ -157,24 +157,28 @@ class Analyser:
         }
 
     def analysis(self, sound: Sound) -> Analysis:
-        blocks = list(self.results(sound))
-        frames = np.concatenate([block.frames for block in blocks], dtype=FRAME)
-        table = np.concatenate([block.articulation.table for block in blocks])
-        shapes = Articulation(table, self.layout, [])
+        fields: dict[str, list[np.ndarray]] = {name: [] for name in FRAME.names or () if name in Analysis.__annotations__}
+        tables, turns = [], []
+        for frames, articulation, events in self.results(sound):
+            for name, parts in fields.items():  # whole frames would take five times the memory
+                parts.append(frames[name].copy())
+            tables.append(articulation.table)
+            turns += timed_turns(events)
+        table = np.empty((sum(map(len, tables)), self.layout.width), order="F")  # so that each track is contiguous
+        shapes = Articulation(np.concatenate(tables, out=table), self.layout, [])
+        del tables
         groups: dict[str, Any] = {
             group.field: dict(zip(group.names, shapes.group(group.field).T, strict=True)) if group.present else {}
             for group in self.layout.groups
         }
-        acoustic: dict[str, Any] = {
-            field: frames[field].copy() for field in FRAME.names or () if field in Analysis.__annotations__
-        }
+        acoustic: dict[str, Any] = {name: np.concatenate(parts) for name, parts in fields.items()}
         return Analysis(
-            t=centre_seconds(frames["index"]),
+            t=centre_seconds(shapes.index),
             **acoustic,
             **groups,
             state=np.array(STATES)[shapes.state],
             mouth_open=shapes.mouth_open,
-            turns=[turn for block in blocks for turn in timed_turns(block.events)],
+            turns=turns,
             about=self.about(),
         )
 

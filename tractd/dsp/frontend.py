@@ -110,7 +110,7 @@ def _analyse(
     """Fill up to BATCH_FRAMES frames: first each on its own, then all through each network at once."""
     state = states[0]
     spectra, work = state.spectra, state.phone_work
-    _decimate(signal, state.low[: pitch.SPAN + (len(frames) - 1) * _LOW_HOP if len(frames) else 0])
+    pitch.decimate(signal, state.low[: pitch.SPAN + (len(frames) - 1) * _LOW_HOP if len(frames) else 0])
     for i in range(len(frames)):
         frame = frames[i]
         frame["index"] = state["index"]
@@ -128,17 +128,6 @@ def _analyse(
     for i in range(len(frames)):
         speech_detection.decide(frames[i], state.speech)
         sibilants.measure(state.high_logs[i], state.sibilants, frames[i])
-
-
-@inner
-def _decimate(signal: NDArray, low: NDArray) -> None:
-    """Fill `low` with the band in which pitch is sought."""
-    for i in range(len(low)):
-        samples = signal[i * DECIMATION :]
-        total = 0.0
-        for n in range(pitch.TAPS):
-            total += pitch.LOW_PASS[n] * samples[n]
-        low[i] = total
 
 
 @inner

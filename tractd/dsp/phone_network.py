@@ -22,9 +22,8 @@ BUNDLED_NETWORK = Path(__file__).with_name("phone_network.npz")
 
 WIDTH, HIDDEN, DILATIONS = 96, 192, (1, 2, 4, 8, 16, 32)
 CLASSES = len(PHONES)
-OUTPUTS = (
-    128  # the logits of `phones`, `phones_ahead`, `second_part` and `phones_behind`, and unused ones up to a whole tile
-)
+# The logits of `phones`, `phones_ahead`, `second_part` and `phones_behind`, and unused ones up to a whole tile.
+OUTPUTS = 128
 # Each layer's (inputs, outputs): the entry, two for each block, and the exit.
 SHAPES = ((2 * INPUTS, WIDTH), *((2 * WIDTH, HIDDEN), (HIDDEN, WIDTH)) * len(DILATIONS), (WIDTH, OUTPUTS))
 
@@ -152,5 +151,6 @@ def _softmax(logits: NDArray, shares: NDArray) -> None:
     for k in range(CLASSES):
         shares[k] = elementary.exp(max(logits[k] - top, np.float32(-30)))  # never subnormal, which is slow
         total += shares[k]
+    scale = np.float32(1) / total
     for k in range(CLASSES):
-        shares[k] /= total
+        shares[k] *= scale

@@ -13,7 +13,7 @@ from tractd.dsp.jit import inner
 DECIMATION = 4
 LOW_RATE = RATE // DECIMATION
 TAPS = 32
-LOW_PASS = np.sinc(2 * 1000 / RATE * (np.arange(TAPS) - (TAPS - 1) / 2)) * np.hamming(TAPS)
+_LOW_PASS = np.sinc(2 * 1000 / RATE * (np.arange(TAPS) - (TAPS - 1) / 2)) * np.hamming(TAPS)
 
 MIN_LAG, MAX_LAG = 3, 64  # above a soprano's top F, 1,400 Hz, down to 62 Hz, which leaves out mains buzz
 WIDTH = 80  # the last 20 ms are compared with what came one lag earlier
@@ -51,6 +51,13 @@ STATE = np.dtype(
     ],
     align=True,
 )
+
+
+@inner
+def decimate(signal: NDArray, low: NDArray) -> None:
+    """Fill `low` with the band in which pitch is sought."""
+    for n in range(len(low)):
+        low[n] = simd.total(simd.load(_LOW_PASS, 0, TAPS) * simd.load(signal, n * DECIMATION, TAPS))
 
 
 @inner

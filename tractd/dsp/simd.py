@@ -1,6 +1,6 @@
 """Short vectors that stay in the processor's registers, for the loops in which numba finds none by itself.
 
-A vector is a small array of one type, whose length, its *lanes*, is a power of two that is known while compiling.
+A vector is a small array of one type, whose length, its *lanes*, is a power of two given by a literal or a plain name.
 Vectors of one length and type take + - * / with each other and with numbers. Each function here is what numpy would
 do, and `simd_llvm.py` gives kernels the same in LLVM's portable instructions. No index is checked or may be negative.
 """
