@@ -100,9 +100,9 @@ class Analyser:
         second._frozen = None if people is None else self._enrolled_voices(people)
         return second
 
-    @cached_property
+    @property
     def layout(self) -> Layout:
-        return Layout(self.models.reference)
+        return self.models.reference.layout
 
     def frames(self, sound: Sound, kept: RecentSamples | None = None) -> Iterator[Frames]:
         """The front end alone, block by block. Each block's samples are first added to `kept`."""
@@ -157,7 +157,9 @@ class Analyser:
         }
 
     def analysis(self, sound: Sound) -> Analysis:
-        fields: dict[str, list[np.ndarray]] = {name: [] for name in FRAME.names or () if name in Analysis.__annotations__}
+        fields: dict[str, list[np.ndarray]] = {
+            name: [] for name in FRAME.names or () if name in Analysis.__annotations__
+        }
         tables, turns = [], []
         for frames, articulation, events in self.results(sound):
             for name, parts in fields.items():  # whole frames would take five times the memory

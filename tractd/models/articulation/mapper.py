@@ -8,7 +8,7 @@ import numpy as np
 from tractd.dsp.frames import FRAME, Frames
 from tractd.models.articulation.adaptation import EnrolledVoices, Strangers, Voice
 from tractd.models.articulation.reference import Reference
-from tractd.models.articulation.result import Articulation, Layout
+from tractd.models.articulation.result import Articulation
 from tractd.models.articulation.vowel_space import VOWEL_FRAME, VowelSpace
 from tractd.models.contracts import Arrays, Guess, Person, Turn
 
@@ -43,7 +43,6 @@ class Mapper:
         self.speaker = speaker  # who is talking, by hand: overrides the identifier, and needs no profile
         self._people = EnrolledVoices(reference) if people is None else people
         self._vowels = np.empty(RECENT_FRAMES, VOWEL_FRAME)  # a ring
-        self._layout = Layout(reference)
         self._begin_stream()
         self.push(np.zeros(1, FRAME))  # load the machine code now, not at the first frame
         self._begin_stream()
@@ -81,7 +80,7 @@ class Mapper:
     def push(self, frames: Frames) -> Articulation:
         """The frames' articulation. The block is cut wherever an event or a refit is due."""
         self._follow_changes()
-        frames, table = self._read_only(frames), np.empty((len(frames), self._layout.width))
+        frames, table = self._read_only(frames), np.empty((len(frames), self.reference.layout.width))
         speakers: list[str | None] = []
         while (start := len(speakers)) < len(frames):
             name, voice = self._speaking()
@@ -102,7 +101,7 @@ class Mapper:
                 self._learn_batch()
             elif len(speakers) < len(frames):
                 self._apply(self._events.popleft())
-        return Articulation(table, self._layout, speakers)
+        return Articulation(table, self.reference.layout, speakers)
 
     def flush(self) -> None:
         """End the stream: apply the events that wait, and forget the strangers. People are kept."""

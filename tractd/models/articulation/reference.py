@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from tractd.dsp.frames import Frames
 from tractd.errors import TractdError
 from tractd.models.articulation.incremental import IncrementalJGMR, Shrinkage
 from tractd.models.articulation.regression import GMR
+from tractd.models.articulation.result import Layout
 from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.articulation.warp import Warp, Warps
 from tractd.models.contracts import Arrays
@@ -63,6 +65,10 @@ class Reference(ABC):
     def outputs(self) -> tuple[str, ...]:
         """The names of what is published: the regression's channels, and any that come from the phones alone."""
         return self.channels
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self)
 
     def resting(self) -> tuple[Floats, Floats]:
         """The mean and variance (outputs,) while nobody speaks."""
