@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,9 +19,28 @@ from tractd.dsp.audiofile import audio_files
 TURN_SAMPLES = 4 * RATE
 
 
+class Program(NamedTuple):
+    """A tractd to measure."""
+
+    name: str
+    command: Sequence[str] = TRACTD
+    embedder: Path | None = None
+
+
+PRESENT = Program("this version")
+
+
+class Household(Sandbox):
+    def __init__(self, path: str, program: Program) -> None:
+        super().__init__(path)
+        self.program = program
+        if program.embedder:
+            self.variables["TRACTD_EMBEDDER"] = self.env["TRACTD_EMBEDDER"] = str(program.embedder)
+
+
 class Corpus:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, programs: Sequence[Program] = (PRESENT,)) -> None:
+        self.folder, self.programs = folder, programs
         self.people = [
             np.concatenate([soundfile.read(path, dtype="float32")[0] for path in audio_files(person)])
             for person in sorted((folder / "speakers").iterdir(), reverse=True)
@@ -35,13 +54,13 @@ class Corpus:
         return np.resize(np.concatenate(turns), round(seconds * RATE))
 
     @contextmanager
-    def household(self, enrolled: int = 10) -> Iterator[Sandbox]:
+    def household(self, enrolled: int = 10, program: Program = PRESENT) -> Iterator[Household]:
         """Past the corpus's size, the same voices are enrolled under more names."""
-        with tempfile.TemporaryDirectory(prefix="td-") as folder, closing(Sandbox(folder)) as box:
+        with tempfile.TemporaryDirectory(prefix="td-") as folder, closing(Household(folder, program)) as box:
             for number in range(enrolled):
                 box.write(f"people/{number}/voice.wav", self.people[number % len(self.people)][:TURN_SAMPLES])
             if enrolled:
-                box.run("enroll", "--from", "people")
+                cost(box, "enroll", "--from", "people")
             yield box
 
 
@@ -51,10 +70,10 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def cost(box: Sandbox, *arguments: object) -> Cost:
+def cost(box: Household, *arguments: object) -> Cost:
     """Run one tractd command. Memory is sampled over it and its children."""
     started, before, peak = time.monotonic(), os.times(), 0
-    process = box.spawn([*TRACTD, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = box.spawn([*box.program.command, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children()]))

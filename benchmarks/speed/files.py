@@ -1,17 +1,20 @@
 """The commands and the Python function that work on recordings."""
 
 import os
+import shutil
 import time
+from collections.abc import Iterator
 from unittest import mock
 
 import numpy as np
 
 import tractd
-from benchmarks.speed.bench import Corpus, cost, show
+from benchmarks.speed.bench import Corpus, Household, cost, show
 from benchmarks.speed.peers import Peers
-from tests.harness import RATE
+from tests.harness import RATE, TRACTD
 
 SECONDS = 1800
+CLIP = "clip.wav"
 
 
 def against_peers(corpus: Corpus) -> None:
@@ -25,38 +28,51 @@ def against_peers(corpus: Corpus) -> None:
     def compare(label: str, ours: float) -> None:
         show(label, f"{SECONDS / ours:.0f} x real time; {theirs / ours:.1f} times the peers' speed")
 
-    with corpus.household() as box:
+    for box in _households(corpus):
         path = box.write("talk.wav", audio)
         for form in ("jsonl", "csv", "npz", "textgrid", "rttm"):
             compare(f"tractd analyze --format {form}", cost(box, "analyze", path, "--out", "out", "--format", form).cpu)
-        with mock.patch.dict(os.environ, box.variables):
-            tractd.analyze(audio[:RATE])
-            started = time.process_time()
-            tractd.analyze(audio)
-            compare("tractd.analyze, once imported", time.process_time() - started)
+        if box.program.command == TRACTD:
+            with mock.patch.dict(os.environ, box.variables):
+                tractd.analyze(audio[:RATE])
+                started = time.process_time()
+                tractd.analyze(audio)
+                compare("tractd.analyze, once imported", time.process_time() - started)
 
 
 def start(corpus: Corpus) -> None:
-    with corpus.household() as box:
-        clip = box.write("clip.wav", corpus.talk(4))
-        commands = {"--help": [], "identify": [clip], "enroll": ["Ada", clip]}
+    for box in _households(corpus):
+        commands = {"--help": [], "analyze": [CLIP], "identify": [CLIP], "enroll": ["Ada", CLIP]}
         for command, arguments in commands.items():
             seconds = np.median([cost(box, command, *arguments).wall for _ in range(5)])
             show(f"tractd {command}" + (" on 4 s" if arguments else ""), f"{seconds:.2f} s")
         box.env["NUMBA_CACHE_DIR"] = str(box.path / "empty cache")
-        show("identify, the very first run", f"{cost(box, 'identify', clip).wall:.1f} s")
+        show("identify, the very first run", f"{cost(box, 'identify', CLIP).wall:.1f} s")
 
 
 def growth(corpus: Corpus) -> None:
-    def measure(label: str, enrolled: int, files: int, seconds: int) -> None:
-        with corpus.household(enrolled) as box:
-            for number, audio in enumerate(corpus.talk(files * seconds).reshape(files, -1)):
-                box.write(f"in/{number}.wav", audio)
-            found = cost(box, "analyze", "in", "--out", "out")
-        show(label, f"{found.cpu:.1f} s of CPU, {found.peak_mb:.0f} MB")
+    def measure(label: str, box: Household, files: int, seconds: int, *command: str) -> None:
+        for number, audio in enumerate(corpus.talk(files * seconds).reshape(files, -1)):
+            box.write(f"in/{number}.wav", audio)
+        found = cost(box, *(command or ("analyze", "--out", "out")), "in")
+        show(label, f"{found.cpu:.1f} s of CPU, {files * seconds / found.cpu:.0f} x real time, {found.peak_mb:.0f} MB")
+        for folder in ("in", "out"):
+            shutil.rmtree(box.path / folder, ignore_errors=True)
 
-    measure("one file of 18 minutes", 10, 1, 1080)
-    measure("one file of 3 hours", 10, 1, 10_800)
-    measure("18 minutes, 100 people enrolled", 100, 1, 1080)
-    measure("100 files of 4 s", 10, 100, 4)
-    measure("1,000 files of 4 s", 10, 1000, 4)
+    for box in _households(corpus):
+        measure("one file of 18 minutes", box, 1, 1080)
+        measure("one file of 3 hours", box, 1, 10_800)
+        measure("100 files of 4 s", box, 100, 4)
+        measure("1,000 files of 4 s", box, 1000, 4)
+        measure("the same through identify", box, 1000, 4, "identify")
+        with corpus.household(100, box.program) as crowd:
+            measure("18 minutes, 100 people enrolled", crowd, 1, 1080)
+
+
+def _households(corpus: Corpus) -> Iterator[Household]:
+    """One for each program, which has compiled what it needs. Each holds CLIP."""
+    for program in corpus.programs:
+        print(f" {program.name}")
+        with corpus.household(program=program) as box:
+            cost(box, "analyze", box.write(CLIP, corpus.talk(4)))
+            yield box
