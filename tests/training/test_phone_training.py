@@ -92,7 +92,7 @@ def test_without_pytorch_training_says_what_to_install(corpus, tmp_path, monkeyp
     monkeypatch.setattr(
         "importlib.util.find_spec", lambda name, found=find_spec: None if name == "torch" else found(name)
     )
-    with pytest.raises(TractdError, match=r"tractd\[train\]"):
+    with pytest.raises(TractdError, match="pip install torch"):
         train(corpus, tmp_path)
 
 
