@@ -59,7 +59,7 @@ def test_a_signal_flushes_every_frame_and_the_open_turn(home, ending):
         assert [message["frame"] for message in daemon.heard.of(topic)] == list(range(299))
     assert [turn["name"] for turn in daemon.heard.of("turn")] == ["Linda"]
     assert len(family) == 5
-    assert not any("numpy" in path for path in loaded)
+    assert not any("numpy" in path or "pydantic" in path for path in loaded)
     assert not any(process.is_running() for process in family)
 
 

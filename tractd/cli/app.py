@@ -1,9 +1,6 @@
-"""The table of commands, and what happens when one fails."""
+"""The table of commands."""
 
-import functools
-import os
 import sys
-import warnings
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +11,7 @@ from tractd.cli import (
     bridges,
     demo,
     enrolment,
+    failures,
     files,
     lipsync,
     models,
@@ -26,30 +24,14 @@ from tractd.cli import (
     vowels,
     wyoming,
 )
-from tractd.cli.terminal import complain, group
-from tractd.errors import TractdError, TractdWarning
+from tractd.cli.terminal import group
 
 
 class Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        """A failure that the user can put right is one line, with no traceback, and so is a warning."""
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # any name, in any locale
-        warnings.filterwarnings("always", category=TractdWarning)
-        complain_once = functools.cache(complain)  # a recording may be read several times
-        warnings.showwarning = lambda message, *_: complain_once(str(message))
-        try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:  # the reader has all that it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise typer.Exit from None
-        except TractdError as error:
-            complain(str(error))
-        except OSError as error:
-            complain(f"{error.filename or 'output'}: {error.strerror}; check the path, its permissions and the disk")
-        raise typer.Exit(1)
+        with failures.reported():
+            return super().invoke(ctx)
 
 
 app = group(cls=Commands, no_args_is_help=True, add_completion=True)

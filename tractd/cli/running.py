@@ -35,11 +35,7 @@ def run(
 
     Example: tractd run --input USB
     """
-    from functools import partial
-
-    from tractd.config.settings import load_settings
-    from tractd.daemon.log import start_logging
-    from tractd.daemon.supervisor import main as supervisor
+    from tractd.cli.daemon import become_daemon
 
     if source and (Path(source).is_fifo() or source == "/dev/stdin"):
         os.dup2(os.open(source, os.O_RDONLY), 0)
@@ -48,10 +44,9 @@ def run(
         raise TractdError("--raw is for a pipe; give the samples on standard input, and leave out --input")
     if source == "-" and os.isatty(0):
         raise TractdError("standard input is a terminal; pipe a WAV stream into it, or leave out --input")
-    start_logging(quiet)
     terminal.explain_first_start(compile_now=False)  # the workers do, while the supervisor answers for them
     flags = {"input": source, "endpoint": endpoint, "speaker": speaker, "channel": channel, "reference": reference}
-    supervisor.run(partial(load_settings, raw=raw, adapt=False if no_adapt else None, **flags), wait)
+    become_daemon(flags | {"raw": raw, "adapt": False if no_adapt else None}, wait, quiet)
 
 
 def listen(

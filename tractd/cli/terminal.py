@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tractd.cli.failures import complain
+
 if TYPE_CHECKING:
     from tractd.client import Client
     from tractd.models.contracts import Progress
@@ -32,11 +34,6 @@ def group(**options: Any) -> typer.Typer:
 def wants_json(context: typer.Context) -> bool:
     """Whether --json was given to this subcommand, or before it."""
     return any(one.params.get("as_json") for one in (context, context.parent) if one)
-
-
-def complain(text: str) -> None:
-    """One line, in which no file's name can give the terminal orders."""
-    say("tractd: " + "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c < "\xa0" else c for c in text))
 
 
 def say(text: str) -> None:

@@ -55,45 +55,56 @@ class Forwarder:
         self._listener.close()
 
     def _run(self) -> None:
-        public, frame_by_frame = self._public.fileno(), False
+        frame_by_frame = False
         while True:
-            # The public socket's descriptor signals only a change, and a send may swallow that. It can wait only if
-            # no new subscriber could want more than is being sent.
+            # The public socket's descriptor signals only a change, and a send may swallow that. Asking can wait only
+            # while no new subscriber could want more than is being sent.
             if not (frame_by_frame and self._shared.features_wanted):
                 self._take_subscriptions()
             if frame_by_frame:
                 self._mapper_poller.poll(NEXT_FRAME_MS)
             if not (ready := self._poller.poll(0 if self._closing else None)):
                 return
-            frame_by_frame = False
-            for descriptor, _ in ready:
-                if descriptor in self._senders:
-                    frame_by_frame |= self._forward(descriptor)
-                elif descriptor == public:
-                    self._take_subscriptions()
-                else:
-                    sender, _ = self._listener.accept()
-                    self._senders[sender.fileno()] = sender, b""
-                    self._poller.register(sender, select.POLLIN)
+            frame_by_frame = self._forward(ready)
 
-    def _forward(self, descriptor: int) -> bool:
-        """Whether it was one frame's articulation."""
+    def _forward(self, ready: list[tuple[int, int]]) -> bool:
+        """Whether there was one frame's articulation. All is read first, so that ZeroMQ's thread wakes only once."""
+        messages, one_frame = [], False
+        for descriptor, _ in ready:
+            if descriptor not in self._senders:
+                self._attend_to(descriptor)
+                continue
+            lines = self._read_lines(descriptor)
+            for line in lines:
+                messages.append((line[TOPIC_START : line.index(b'"', TOPIC_START)], line))
+            if len(lines) == 1 and messages[-1][0] == b"articulation":
+                one_frame = True
+                if descriptor != self._mapper:
+                    self._mapper, self._mapper_poller = descriptor, select.poll()
+                    self._mapper_poller.register(descriptor, select.POLLIN)
+        for topic, line in messages:
+            self._send(topic, SNDMORE)
+            self._send(line)
+        return one_frame
+
+    def _read_lines(self, descriptor: int) -> list[bytes]:
         sender, unfinished = self._senders[descriptor]
         if not (received := sender.recv(READ_BYTES)):  # a worker that was killed may leave half a line
             self._poller.unregister(descriptor)
             self._senders.pop(descriptor)[0].close()
-            return False
-        *lines, unfinished = (unfinished + received).split(b"\n")
-        self._senders[descriptor] = sender, unfinished
-        for line in lines:
-            self._send(topic := line[TOPIC_START : line.index(b'"', TOPIC_START)], SNDMORE)
-            self._send(line)
-        if len(lines) != 1 or topic != b"articulation":
-            return False
-        if descriptor != self._mapper:
-            self._mapper, self._mapper_poller = descriptor, select.poll()
-            self._mapper_poller.register(descriptor, select.POLLIN)
-        return True
+            return []
+        lines = (unfinished + received).split(b"\n")
+        self._senders[descriptor] = sender, lines.pop()
+        return lines
+
+    def _attend_to(self, descriptor: int) -> None:
+        """A new sender, or news of subscribers."""
+        if descriptor == self._listener.fileno():
+            sender, _ = self._listener.accept()
+            self._senders[sender.fileno()] = sender, b""
+            self._poller.register(sender, select.POLLIN)
+        else:
+            self._take_subscriptions()
 
     def _take_subscriptions(self) -> None:
         while cast(int, self._public.get(EVENTS)) & POLLIN:
