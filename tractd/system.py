@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import mmap
 import os
+import re
 import select
 import signal
 import socket
@@ -22,6 +23,8 @@ from tractd.errors import TractdError
 
 SYSTEM_RUNTIME = Path("/run/tractd")  # the system unit's RuntimeDirectory
 PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
+# In /proc/PID/smaps, a read-only range of that library in which no page differs from the file.
+_UNCHANGED_LLVM = rb"(?m)^(\w+)-(\w+) r-.p .*/libllvmlite\.so\n(?:(?!Anonymous:).*\n)*Anonymous: +0 kB"
 
 # Our matrices are small, so BLAS threads only spin. These must be set before numpy is imported.
 SINGLE_THREADED = {f"{name}_THREADS": "1" for name in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")}
@@ -156,17 +159,15 @@ def name_process(name: str) -> None:
 
 
 def release_idle_code() -> None:
-    """Unmap the pages of LLVM that loading the kernels read, about 30 MB, so that Linux reclaims them first.
+    """Unmap the pages of LLVM that loading the kernels read, about 45 MB, so that Linux reclaims them first.
 
     They stay in its cache of files while there is room, and come back by themselves if they are used again.
     """
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
-            for line in Path("/proc/self/maps").read_bytes().splitlines():
-                addresses, permissions, *_ = line.split()
-                if line.endswith(b"/libllvmlite.so") and permissions == b"r-xp":  # code, which is never written to
-                    start, end = (int(address, 16) for address in addresses.split(b"-"))
-                    ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+            for found in re.finditer(_UNCHANGED_LLVM, Path("/proc/self/smaps").read_bytes()):
+                start, end = int(found[1], 16), int(found[2], 16)
+                ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
 
 
 def silence_c_libraries() -> None:

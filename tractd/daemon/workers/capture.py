@@ -54,7 +54,7 @@ class Capture:
                 if len(chunk.samples):
                     self._process(chunk)
                 else:
-                    sender.release_silence()
+                    sender.release()
                 if worker.heartbeat_is_due() or (sender.seconds and not worker.state.input):
                     self._report()
                 if worker.stopping:

@@ -5,14 +5,14 @@ import time
 import numpy as np
 
 from tractd.daemon import wire
-from tractd.daemon.workers.silence_batching import SilenceBatcher
+from tractd.daemon.workers.batching import IDENTIFIER_BATCH_FRAMES, Batcher
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, HOP_SAMPLES, Frames
 from tractd.dsp.frontend import FrontEnd
 from tractd.models.selection import Models
 from tractd.protocol import encoding
 
-BATCH_BYTES = 10 * FRAME.itemsize  # the identifier decides no more often, and waking it costs more than its arithmetic
+BATCH_BYTES = IDENTIFIER_BATCH_FRAMES * FRAME.itemsize
 
 
 class FrameSender:
@@ -21,7 +21,7 @@ class FrameSender:
         self._worker, self._stream = worker, worker.assignment.stream
         self._mapper, self._identifier = worker.queue_to("mapper"), worker.queue_to("identifier")
         self._phone_weights = Models(worker.settings).phone_weights
-        self._front_end, self._batcher = FrontEnd(phone_weights=self._phone_weights), SilenceBatcher()
+        self._front_end, self._batcher = FrontEnd(phone_weights=self._phone_weights), Batcher()
         encoding.features(self._front_end.flush(), self._stream)  # load the machine code now, not at the first frame
         self._origin = 0.0  # the Unix time of the stream's first sample
         self._next_sample = 0
@@ -38,17 +38,18 @@ class FrameSender:
         """Conditioned samples, made from that much input."""
         self.seconds += seconds
         self._origin = time.time() - self.seconds
-        self._batch_paused |= not self._worker.shared.learning
-        if (due := self._batcher.push(samples)) is not None:
+        shared = self._worker.shared
+        self._batch_paused |= not shared.learning
+        if (due := self._batcher.push(samples, shared.articulation_wanted or shared.features_wanted)) is not None:
             self._analyse(due)
 
-    def release_silence(self) -> None:
+    def release(self) -> None:
         """No input has come for a moment, so send what was held back."""
         self._analyse(self._batcher.flush())
 
     def flush(self, last_samples: np.ndarray) -> None:
         """Send every frame, before a gap or the end."""
-        self.release_silence()
+        self.release()
         self._analyse(last_samples)
         self._send(self._front_end.flush())
         if self._batch_frames:

@@ -85,5 +85,5 @@ class MapperProcess(LearningProcess):
             self.worker.publish(encoding.articulation(articulation, self.stream, block.origin))
         state, spoken_at = self.worker.state, block.origin + centre_seconds(frames["index"].item(-1))
         state.latency_ms = max(state.latency_ms or 0, 1000 * (time.time() - spoken_at))
-        if self.worker.heartbeat_is_due():  # a backlog takes a while
+        if self._waiting and self.worker.heartbeat_is_due():  # a backlog takes a while
             self.worker.heartbeat()
