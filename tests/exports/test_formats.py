@@ -10,9 +10,12 @@ import pytest
 from matplotlib.image import imread
 from praatio import textgrid
 from pyannote.database.util import load_rttm
+from typer.testing import CliRunner
 
 import tractd
+from tests.aligned import record
 from tests.harness import RATE, conversation, line
+from tractd.cli.app import app
 from tractd.config.settings import load_settings
 from tractd.exports.batch import Batch
 from tractd.exports.plot import spectrogram
@@ -139,6 +142,13 @@ def test_a_stage_that_cannot_change_the_output_is_not_run(box, monkeypatch, form
     monkeypatch.setenv("TRACTD_ADAPT", "false")  # or each unenrolled voice would get its own articulation model
     monkeypatch.setattr(f"tractd.analysis.analyser.{stage}", None)
     assert export(box.write("a.wav", line(0)), form).stat().st_size
+
+
+@pytest.mark.parametrize("command", ["lipsync", "vowels", "identify"])
+def test_only_naming_needs_the_speaker_model(box, monkeypatch, command):
+    monkeypatch.setattr("tractd.models.speakers.load_system", None)
+    done = CliRunner().invoke(app, [command, str(record(box.path / "words.wav"))])
+    assert (done.exit_code == 0) == (command != "identify")
 
 
 @pytest.mark.parametrize("seconds", [1.3, 4.8, 7.3, 31])

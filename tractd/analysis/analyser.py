@@ -1,30 +1,30 @@
-"""The daemon's stages run one after another over a recording, at full speed. The store is only read."""
+"""Runs the stages that an output needs, one after another over a recording."""
 
 import copy
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from tractd import __version__
+from tractd.analysis.results import Analysis, Results, gathered
 from tractd.analysis.two_pass import UNNAMED, adapt_people, adapt_strangers, cut_at_turns
 from tractd.config.settings import Settings, load_settings
 from tractd.dsp.audiofile import Samples, Sound, mono_blocks
 from tractd.dsp.conditioner import INTEGER_SCALES
-from tractd.dsp.frames import FRAME, FRONT_END_VERSION, RATE, Frames, centre_seconds
+from tractd.dsp.frames import FRAME, FRONT_END_VERSION, RATE, Frames
 from tractd.dsp.frontend import FrontEnd
 from tractd.dsp.phone_network import BUNDLED_NETWORK
 from tractd.errors import TractdError
 from tractd.models.archive import fingerprint
-from tractd.models.articulation import STATES, Articulation, EnrolledVoices, Layout, Mapper
+from tractd.models.articulation import EnrolledVoices, Layout, Mapper
 from tractd.models.contracts import Guess, Person, Turn
 from tractd.models.selection import Models
 from tractd.models.speakers import EnrolledEmbeddings, EnrolledSpeakers, Identifier, Utterance
@@ -33,53 +33,6 @@ from tractd.names import resolve_name
 from tractd.profiles import loading
 from tractd.profiles.stages import StageModel, stage_model
 from tractd.profiles.store import Store
-from tractd.protocol import speaker_messages
-
-
-class Results(NamedTuple):
-    """What the three stages made of one block."""
-
-    frames: Frames
-    articulation: Articulation
-    events: list[Guess | Turn]
-
-
-class _TurnFields(NamedTuple):
-    start: float  # seconds
-    end: float
-    name: str | None
-    confidence: float
-
-
-class TimedTurn(_TurnFields):
-    """Unpacks to four values. `voice`, a stranger's number within the recording, is an attribute only."""
-
-    voice: int | None = None
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """A whole recording. Arrays have a row for each 10 ms frame, and NaN where a value is unknown."""
-
-    t: np.ndarray  # seconds
-    speech: np.ndarray
-    voiced: np.ndarray
-    level_db: np.ndarray
-    f0: np.ndarray  # Hz
-    mfcc: np.ndarray  # (frames, 14)
-    formants: np.ndarray  # (frames, 4) in Hz
-    bandwidths: np.ndarray
-    amplitudes: np.ndarray
-    sibilant_peak: np.ndarray  # Hz, in fricatives
-    sibilant_centroid: np.ndarray
-    state: np.ndarray  # "tracked", "held" or "rest"
-    params: dict[str, np.ndarray]
-    std: dict[str, np.ndarray]
-    measures: dict[str, np.ndarray]  # mm; empty with a user's own reference
-    visemes: dict[str, np.ndarray]
-    mouth_open: np.ndarray
-    turns: list[TimedTurn]
-    about: dict[str, Any]  # the versions and settings that made it
 
 
 class Analyser:
@@ -157,32 +110,7 @@ class Analyser:
         }
 
     def analysis(self, sound: Sound) -> Analysis:
-        fields: dict[str, list[np.ndarray]] = {
-            name: [] for name in FRAME.names or () if name in Analysis.__annotations__
-        }
-        tables, turns = [], []
-        for frames, articulation, events in self.results(sound):
-            for name, parts in fields.items():  # whole frames would take five times the memory
-                parts.append(frames[name].copy())
-            tables.append(articulation.table)
-            turns += timed_turns(events)
-        table = np.empty((sum(map(len, tables)), self.layout.width), order="F")  # so that each track is contiguous
-        shapes = Articulation(np.concatenate(tables, out=table), self.layout, [])
-        del tables
-        groups: dict[str, Any] = {
-            group.field: dict(zip(group.names, shapes.group(group.field).T, strict=True)) if group.present else {}
-            for group in self.layout.groups
-        }
-        acoustic: dict[str, Any] = {name: np.concatenate(parts) for name, parts in fields.items()}
-        return Analysis(
-            t=centre_seconds(shapes.index),
-            **acoustic,
-            **groups,
-            state=np.array(STATES)[shapes.state],
-            mouth_open=shapes.mouth_open,
-            turns=turns,
-            about=self.about(),
-        )
+        return gathered(self.results(sound), self.layout, self.about())
 
     def about(self) -> dict[str, Any]:
         relevant = ("channel", "adapt", "speaker", "threshold", "method", "neighbours")
@@ -254,15 +182,6 @@ class Analyser:
                 yield Results(frames, mapper.push(frames)._replace(speaker=names), due)
         no_frames = np.zeros(0, FRAME)
         yield Results(no_frames, mapper.push(no_frames), list(events))
-
-
-def timed_turns(events: Iterable[Guess | Turn]) -> list[TimedTurn]:
-    timed = []
-    for turn in events:
-        if isinstance(turn, Turn):
-            timed.append(TimedTurn(*speaker_messages.turn_seconds(turn), turn.name, float(turn.confidence)))
-            timed[-1].voice = turn.voice
-    return timed
 
 
 def analyze(

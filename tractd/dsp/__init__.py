@@ -1,1 +1,1 @@
-"""Samples to frames. Importing this package or `frames` does not load numba."""
+"""Files to samples, and samples to frames."""

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tractd.dsp import containers
+from tractd.dsp.conditioner import Conditioner
 from tractd.dsp.frames import RATE
 from tractd.errors import TractdError, TractdWarning
 
@@ -151,8 +152,6 @@ def mono_blocks(
     sound: Sound, channel: int | None = None, start_seconds: float = 0.0, seconds: float = math.inf
 ) -> Iterator[NDArray[np.float32]]:
     """A recording, or `seconds` of it, conditioned: blocks (samples,) at 16 kHz. There is at least one."""
-    from tractd.dsp.conditioner import Conditioner  # loads numba
-
     with contextlib.nullcontext(sound) if isinstance(sound, Samples) else AudioFile(os.fspath(sound)) as source:
         conditioner, left = Conditioner(source.rate, source.channels, channel), seconds * source.rate
         for block in source.blocks(min(seconds, BLOCK_SECONDS), start_seconds):

@@ -1,4 +1,4 @@
-"""The phones that the front end tells apart, and the visemes that they show. Importing this does not load numba.
+"""The phones that the front end tells apart, and the visemes that they show.
 
 A frame's `phones` holds a probability for each of `PHONES`: ARPAbet without stress, then silence, then any sound
 that is not speech. They are causal, so the first 20 or 30 ms of a phone often still look like the one before.

@@ -1,4 +1,4 @@
-"""The phone network's weights as a model file, for the front end. This loads numba."""
+"""The phone network's weights as a model file, for the front end."""
 
 from pathlib import Path
 

@@ -104,10 +104,7 @@ class EnrolledVoices:
 
     def learn_speech(self, name: str, frames: Frames) -> None:
         """The same, given any frames, from which the vowels are picked."""
-        from tractd.models.articulation.features import tracked_frames  # loads numba
-
-        tracked = tracked_frames(frames, cepstral=self.unadapted.reference.projection is not None)
-        self.learn(name, frames[tracked.vowel_places])
+        self.learn(name, frames[self.unadapted.reference.tracked(frames).vowel_places])
 
     def take_learned(self) -> dict[str, Arrays]:
         names, self._unsaved = sorted(self._unsaved), set()

@@ -1,4 +1,4 @@
-"""Movement of the vocal tract from the phone network's probabilities and the J-GMR's estimate. This loads numba.
+"""Movement of the vocal tract from the phone network's probabilities and the J-GMR's estimate.
 
 It is equation (2) with more components: one for each gesture beside the person's own regression on formants, and the
 network's probabilities as responsibilities. A mean of shapes never quite touches, so likely closures are completed.

@@ -1,4 +1,4 @@
-"""Extracts a reference's input features from each frame, and how vowel-like the frame is. This loads numba."""
+"""Extracts a reference's input features from each frame, and how vowel-like the frame is."""
 
 import math
 from typing import Any, NamedTuple

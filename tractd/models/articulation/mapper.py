@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tractd.dsp.frames import FRAME, Frames
+from tractd.models.articulation import features, motion
 from tractd.models.articulation.adaptation import EnrolledVoices, Strangers, Voice
 from tractd.models.articulation.reference import Reference
 from tractd.models.articulation.result import Articulation
@@ -35,9 +36,6 @@ class Mapper:
         adapt: bool = True,
         speaker: str | None = None,
     ) -> None:
-        from tractd.models.articulation import features, motion  # they load numba, which only a mapper needs
-
-        self._read_only, self._new_state, self._advance = features.read_only, motion.new_state, motion.advance
         self.reference = reference
         self.adapt = adapt
         self.speaker = speaker  # who is talking, by hand: overrides the identifier, and needs no profile
@@ -48,7 +46,7 @@ class Mapper:
         self._begin_stream()
 
     def _begin_stream(self) -> None:
-        self._state = self._new_state(self.reference)
+        self._state = motion.new_state(self.reference)
         self._voice: Voice | None = None  # as of the last frame
         self._forget_strangers()
         self._events: deque[Guess | Turn] = deque()
@@ -80,7 +78,7 @@ class Mapper:
     def push(self, frames: Frames) -> Articulation:
         """The frames' articulation. The block is cut wherever an event or a refit is due."""
         self._follow_changes()
-        frames, table = self._read_only(frames), np.empty((len(frames), self.reference.layout.width))
+        frames, table = features.read_only(frames), np.empty((len(frames), self.reference.layout.width))
         speakers: list[str | None] = []
         while (start := len(speakers)) < len(frames):
             name, voice = self._speaking()
@@ -89,7 +87,7 @@ class Mapper:
             batching = self.adapt and (self._by_hand is not None or not self._is_identified())
             stop_index = int(self._events[0].frame) + DELAY_FRAMES if self._events else NEVER
             stop_count = self._batched + self._batch_frames if batching else NEVER
-            done, self._vowel_count = self._advance(
+            done, self._vowel_count = motion.advance(
                 frames[start:], voice.model, self._state, self._vowels, table[start:], stop_index, stop_count
             )
             speakers += [name] * done

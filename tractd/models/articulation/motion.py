@@ -1,4 +1,4 @@
-"""The mapper's frame path: each frame's posterior, smoothed into movement. This loads numba.
+"""The mapper's frame path: each frame's posterior, smoothed into movement.
 
 It is one kernel because, live, caches are cold at every frame, and each numpy call would cost as much as all of it.
 """

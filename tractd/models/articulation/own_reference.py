@@ -1,13 +1,12 @@
 """A user's own reference: from MFCC with past context to the channels of their tracks, consonants included."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tractd.dsp.frames import Frames
 from tractd.errors import TractdError
 from tractd.models.articulation import dtw
 from tractd.models.articulation.context import LAGS, STATICS
+from tractd.models.articulation.features import TrackedFrames
 from tractd.models.articulation.incremental import IncrementalJGMR, Shrinkage
 from tractd.models.articulation.reference import Prompt, Reference, mixture_from
 from tractd.models.articulation.regression import spread
@@ -15,9 +14,6 @@ from tractd.models.articulation.vowel_space import CEPSTRUM
 from tractd.models.articulation.warp import Warp, Warps
 from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
-
-if TYPE_CHECKING:
-    from tractd.models.articulation.features import TrackedFrames
 
 OFFSET_SD = 8.0  # of each cepstral coefficient, between voices and microphones
 ROW_WEIGHT = 0.25  # neighbouring frames share their context, so four count as one

@@ -1,4 +1,4 @@
-"""The posterior mean and variance of a Gaussian mixture regression: equation (2), compiled. This loads numba.
+"""The posterior mean and variance of a Gaussian mixture regression: equation (2), compiled.
 
 `model` is always `GMR.packed`: (inputs + 2, components, outputs + inputs).
 """

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tractd.dsp.frames import Frames
 from tractd.errors import TractdError
+from tractd.models.articulation.features import TrackedFrames, tracked_frames
 from tractd.models.articulation.incremental import IncrementalJGMR, Shrinkage
 from tractd.models.articulation.regression import GMR
 from tractd.models.articulation.result import Layout
@@ -16,9 +17,6 @@ from tractd.models.articulation.vowel_space import VowelSpace
 from tractd.models.articulation.warp import Warp, Warps
 from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats, FullMixture
-
-if TYPE_CHECKING:
-    from tractd.models.articulation.features import TrackedFrames
 
 KIND = "articulation"
 ALIGNED = ("x", "y", "z", "weights")  # the keys of a calibration's rows
@@ -74,15 +72,16 @@ class Reference(ABC):
         """The mean and variance (outputs,) while nobody speaks."""
         return self.rest, self.rest_variance
 
+    def tracked(self, frames: Frames) -> TrackedFrames:
+        return tracked_frames(frames, cepstral=self.projection is not None)
+
     def describe(self, frames: Frames, prompt: str | None) -> Arrays:
         """Extract the statistics of one recording: an enrolment, or with a prompt's key a calibration."""
         if prompt is not None and prompt not in {known.key for known in self.prompts}:
             raise TractdError(f"this reference has no prompt {prompt!r}; name the file after one of its prompts")
         if not len(frames):
             raise TractdError("the recording is empty; record it again")
-        from tractd.models.articulation.features import tracked_frames  # loads numba, as whatever made the frames has
-
-        tracked = tracked_frames(frames, cepstral=self.projection is not None)
+        tracked = self.tracked(frames)
         space = VowelSpace().absorb(VowelSpace.of(frames[tracked.vowel_places]), MEMORY_FRAMES)
         if prompt is None:
             return space.arrays()

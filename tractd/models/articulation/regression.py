@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tractd.errors import TractdError
 from tractd.models import mixture
+from tractd.models.articulation.posterior import posteriors
 from tractd.models.mixture import Floats, FullMixture
 
 RIDGE = 1e-6  # of each dimension's variance, added to every covariance so that no component collapses
@@ -80,8 +81,6 @@ class GMR:
 
     def estimate(self, rows: Floats) -> Estimate:
         """The posterior mean, equation (2), with its variance by the law of total variance."""
-        from tractd.models.articulation.posterior import posteriors  # loads numba
-
         rows = np.array(rows, float, order="C")
         if rows.ndim != 2 or rows.shape[1] != self.inputs:
             raise TractdError(f"rows of shape {rows.shape} do not fit this regression; give (rows, {self.inputs})")

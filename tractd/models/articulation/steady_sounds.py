@@ -1,4 +1,4 @@
-"""Steadier probabilities for a sound that is held. This loads numba.
+"""Steadier probabilities for a sound that is held.
 
 The network leans on the way into a phone. A second later it has only the spectrum, and wavers between, say, "oo" and
 "mm". So while the spectrum stands still its answers are averaged, and the likeliest takes nearly all.

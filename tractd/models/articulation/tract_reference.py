@@ -1,21 +1,19 @@
 """The bundled reference: from log F1 to F3 to the seven parameters of the vocal tract."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tractd.dsp.frames import Frames
 from tractd.errors import TractdError
 from tractd.models.articulation import tract
+from tractd.models.articulation.features import TrackedFrames
 from tractd.models.articulation.incremental import IncrementalJGMR, Shrinkage
 from tractd.models.articulation.reference import Prompt, Reference
 from tractd.models.articulation.vowel_space import LOG_FORMANTS, LOG_PITCH, VowelSpace
 from tractd.models.articulation.warp import Warp, Warps
 from tractd.models.contracts import Arrays
 from tractd.models.mixture import Floats
-
-if TYPE_CHECKING:
-    from tractd.models.articulation.features import TrackedFrames
 
 
 class Vowel(NamedTuple):

@@ -1,4 +1,4 @@
-"""The weights of the fifteen Oculus visemes, from the probabilities of the gestures. This loads numba."""
+"""The weights of the fifteen Oculus visemes, from the probabilities of the gestures."""
 
 from typing import Any
 
