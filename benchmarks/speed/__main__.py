@@ -8,6 +8,7 @@ from benchmarks.speed.bench import PRESENT, Corpus, Program
 
 PARTS = {
     "live": live.pipe,
+    "live-uses": live.uses,
     "microphone": live.microphone,
     "frame": frames.one_at_a_time,
     "files": files.against_peers,

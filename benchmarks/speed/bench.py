@@ -76,7 +76,7 @@ def cost(box: Household, *arguments: object) -> Cost:
     process = box.spawn([*box.program.command, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children()]))
+            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)]))
         time.sleep(0.02)
     assert process.returncode == 0, arguments
     return Cost(time.monotonic() - started, sum(os.times()[2:4]) - sum(before[2:4]), peak / 1e6)
