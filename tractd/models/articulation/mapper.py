@@ -173,4 +173,4 @@ class Mapper:
     def _vowels_since(self, count: int) -> Frames:
         """The vowel frames after the first `count`, as far as they are still kept."""
         first = max(count, self._vowel_count - RECENT_FRAMES)
-        return self._vowels.take(np.arange(first, self._vowel_count), mode="wrap")
+        return self._vowels.take(np.arange(first, self._vowel_count) % RECENT_FRAMES)  # mode="wrap" slows as they grow
