@@ -103,10 +103,15 @@ def uses(corpus: Corpus) -> None:
 
             daemon.heard.socket.subscribe(b"")
             script = 'for name in a b c; do "$@" $name || exit; done'
-            command = ["sh", "-c", script, "sh", *program.command, "enroll", "--force", "--json"]
-            enrolling = box.spawn(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            enroll = [*program.command, "enroll", "--json"]
+            forced = b"--force" in subprocess.check_output(
+                [*enroll, "--help"]
+            )  # the voices are known; 0.1 never minded
+            command = ["sh", "-c", script, "sh", *enroll, *["--force"] * forced]
+            enrolling = box.spawn(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
             show(f"{program.name}: while three enrol", str(watch(daemon, talker, SPEECH_SECONDS)))
-            assert enrolling.wait(SPARE_SECONDS) == 0
+            _, complaints = enrolling.communicate(timeout=SPARE_SECONDS)
+            assert enrolling.returncode == 0, complaints
 
 
 def microphone(corpus: Corpus) -> None:
