@@ -225,8 +225,7 @@ class Daemon:
         return self
 
     def worker(self, role):
-        status = self.heard.wait_for("status", lambda status: status["workers"][role]["pid"])
-        return psutil.Process(status["workers"][role]["pid"])
+        return wait_until(lambda: self.workers().get(role))
 
     def family(self):
         return [self.process, *self.process.children(recursive=True)]

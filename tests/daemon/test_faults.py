@@ -75,7 +75,7 @@ def test_a_crash_loop_backs_off(box):
     daemon.heard.wait_for("articulation")
     births = []
     while len(births) < 6:
-        mapper = wait_until(lambda: daemon.workers().get("mapper"))
+        mapper = daemon.worker("mapper")
         births.append(time.monotonic())
         mapper.kill()
         wait_until(lambda mapper=mapper: not mapper.is_running())

@@ -76,6 +76,17 @@ def test_only_the_supervisor_keeps_the_commands_name_and_a_hang_up_for_all_only_
     assert daemon.family() == family
 
 
+def test_names_are_the_same_for_a_subscriber_who_wants_no_frames(home):
+    daemon = home.daemon()
+    daemon.heard.socket.subscribe(b"turn")
+    daemon.heard.socket.unsubscribe(b"")
+    daemon.play(np.concatenate([line(0), np.zeros(RATE), line(1), np.zeros(RATE)]), speed=7)
+    assert [daemon.heard.wait_for("turn")["name"] for _ in range(2)] == ["Linda", "John"]
+    assert not daemon.heard.of("articulation")
+    daemon.heard.socket.subscribe(b"articulation")
+    daemon.heard.wait_for("articulation", speaker="Linda")
+
+
 def test_a_file_is_played_to_its_end(home):
     daemon = home.daemon(source=home.write("short.flac", line(1)[: 2 * RATE]))
     daemon.finish()

@@ -177,6 +177,6 @@ def test_a_slow_browser_skips_to_the_present_and_holds_up_no_other(box):
 def test_the_server_loads_no_compiler_until_someone_practises_or_records(box):
     code = (
         "import sys; from tractd.config.settings import load_settings; from tractd.web import launch, server;"
-        "server.Site(load_settings()); print(*{'numba', 'scipy'} & set(sys.modules))"
+        "server.Site(load_settings()); print(*{'llvmlite', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -1,6 +1,5 @@
 """Compiles every stage's kernels and stores their machine code: python -m tractd.analysis.compilation"""
 
-import gc
 import multiprocessing
 import subprocess
 import sys
@@ -38,7 +37,6 @@ def _compile_other_stages() -> None:
 
 def _main() -> None:
     system.die_with_parent()
-    gc.disable()  # collecting the compiler's objects would only take time
     if not (folder := compiled.cache_folder(compiled.FRONT_END)):
         return
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""Counts a person's tries, by session and by week. Importing this does not load numba."""
+"""Counts a person's tries, by session and by week. Importing this does not load the front end."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The sounds that can be practised, with their everyday names. Importing this does not load numba."""
+"""The sounds that can be practised, with their everyday names. Importing this does not load the front end."""
 
 from typing import Literal, NamedTuple
 

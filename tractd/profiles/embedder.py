@@ -17,7 +17,7 @@ def install(settings: Settings, progress: Callable[[float], None]) -> None:
     store = Store(settings.store_path)
     if settings.embedder_path != path or not (entries := store.entries()):
         return
-    from tractd.dsp.frontend import frames_of  # loads numba
+    from tractd.dsp.frontend import frames_of  # loads the front end
     from tractd.models.speakers.embedder import load_embedder
     from tractd.profiles.loading import load
     from tractd.profiles.stages import StageModel

@@ -62,7 +62,7 @@ def usable(model: StageModel, person: Person) -> Person | None:
 
 def people(store: Store, model: StageModel) -> dict[str, Person]:
     """Everyone whom the model can use, by name. Damage is a TractdWarning."""
-    from tractd.dsp.frontend import frames_of  # loads numba
+    from tractd.dsp.frontend import frames_of  # loads the front end
 
     everyone = {}
     for entry, person, _, problems in load(store, model, store.entries(), frames_of):

@@ -58,7 +58,7 @@ def export_profile(settings: Settings, name: str, path: Path) -> None:
 
 def import_profile(settings: Settings, path: Path, name: str | None = None) -> str:
     """Add the file's person, under another name if one is given, and return the name."""
-    from tractd.dsp.frontend import frames_of  # loads numba
+    from tractd.dsp.frontend import frames_of  # loads the front end
 
     models = Models(settings)
     stages, name = stage_models(models), name and new_name(name)

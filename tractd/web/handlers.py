@@ -68,7 +68,7 @@ type ReportProgress = Callable[[float], None]  # is given the share that is done
 
 
 class PeopleHandlers:
-    """Serves one browser. The recording code loads numba, so it is imported only once someone records."""
+    """Serves one browser. The recording code loads the front end, so it is imported only once someone records."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -233,7 +233,7 @@ def test_frames_in_any_layout_need_one_compilation_and_a_reference_needs_none(re
     monkeypatch.setattr("tractd.dsp.jit._entry", lambda *_: pytest.fail("another compilation"))
     for block in (frames[:9], np.frombuffer(frames[9:20].tobytes(), frames.dtype), frames[20::2]):
         assert list(mapper.push(block).index) == list(block["index"])
-    code = "import sys, tractd.models.articulation as a; a.load_reference(); sys.exit('numba' in sys.modules)"
+    code = "import sys, tractd.models.articulation as a; a.load_reference(); sys.exit('llvmlite' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -37,6 +37,6 @@ def test_a_recording_without_speech_cannot_be_enrolled(system, conversation):
 
 def test_identifying_needs_neither_scipy_nor_numba():
     code = (
-        "import sys, tractd.models.speakers as s; s.load_system(); sys.exit(bool({'scipy', 'numba'} & {*sys.modules}))"
+        "import sys, tractd.models.speakers as s; s.load_system(); exit(bool({'scipy', 'llvmlite'} & {*sys.modules}))"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -21,7 +21,7 @@ SAVE_SECONDS = 15.0  # the most learning that a crash can lose
 IDLE_SECONDS = 0.2  # longer than the identifier waits for a block, even in silence
 
 
-class LearningProcess:
+class AdaptiveStage:
     def __init__(self, worker: Worker, models: Models, stage: Stage, learner: Learner) -> None:
         self.worker = worker
         self.stream = ""

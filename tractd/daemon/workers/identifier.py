@@ -5,7 +5,7 @@ import numpy as np
 from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.log import log
-from tractd.daemon.workers.adaptive_stage import LearningProcess
+from tractd.daemon.workers.adaptive_stage import AdaptiveStage
 from tractd.daemon.workers.embedder_loader import EmbedderLoader
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME
@@ -20,7 +20,7 @@ def run(worker: Worker) -> None:
     IdentifierProcess(worker).run()
 
 
-class IdentifierProcess(LearningProcess):
+class IdentifierProcess(AdaptiveStage):
     def __init__(self, worker: Worker) -> None:
         models = Models(worker.settings)
         self._identifier = Identifier(models.speakers)
@@ -42,23 +42,23 @@ class IdentifierProcess(LearningProcess):
         self._identifier.threshold = settings.threshold
         self._identifier.claimed, self._log_names = settings.speaker or None, settings.log_names
 
-    def receive(self, order: wire.Block | wire.Decisions) -> None:
-        assert isinstance(order, wire.Block)
-        frames = np.frombuffer(order.frames, FRAME)
-        self._origin = order.origin
-        if order.samples:
-            self._identifier.samples.append(order.first_sample, np.frombuffer(order.samples, np.float32))
+    def receive(self, message: wire.Block | wire.Decisions) -> None:
+        assert isinstance(message, wire.Block)
+        frames = np.frombuffer(message.frames, FRAME)
+        self._origin = message.origin
+        if message.samples:
+            self._identifier.samples.append(message.first_sample, np.frombuffer(message.samples, np.float32))
         if len(frames):
-            self._heard, self._identifier.adapt = int(frames["index"][-1]), order.learn
-            self._tell(self._identifier.push(frames))
-        if order.last:
+            self._heard, self._identifier.adapt = int(frames["index"][-1]), message.learn
+            self._publish(self._identifier.push(frames))
+        if message.last:
             self.finish()
 
     def flush(self) -> None:
         if self.stream:
-            self._tell(self._identifier.flush(), last=True)
+            self._publish(self._identifier.flush(), last=True)
 
-    def _tell(self, events: list[Guess | Turn], last: bool = False) -> None:
+    def _publish(self, events: list[Guess | Turn], last: bool = False) -> None:
         pairs = [(None, event) if isinstance(event, Turn) else (event, None) for event in events]
         self._mapper.send(wire.Decisions(self.stream, self._heard, list(pairs), last))
         messages = (speaker_messages.message(event, self.stream, self._origin) for event in events)

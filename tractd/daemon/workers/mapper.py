@@ -9,7 +9,7 @@ from tractd import system
 from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.log import log
-from tractd.daemon.workers.adaptive_stage import LearningProcess
+from tractd.daemon.workers.adaptive_stage import AdaptiveStage
 from tractd.daemon.workers.worker import Worker
 from tractd.dsp.frames import FRAME, FRAMES_PER_SECOND, Frames, centre_seconds
 from tractd.models.articulation import DELAY_FRAMES, Mapper
@@ -28,7 +28,7 @@ def run(worker: Worker) -> None:
     process.run()
 
 
-class MapperProcess(LearningProcess):
+class MapperProcess(AdaptiveStage):
     """A live frame is mapped at once. A backlog waits for the identifier, so that a fast pipe is repeatable too."""
 
     def __init__(self, worker: Worker) -> None:

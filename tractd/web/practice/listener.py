@@ -87,7 +87,7 @@ class Listener:
             self._stopped.wait(RETRY_SECONDS)
 
     def _listen(self, sockets: DaemonSockets) -> None:
-        from tractd.practice.tries import TryCutter  # loads numba
+        from tractd.practice.tries import TryCutter  # loads the front end
 
         cutter, next_needle = TryCutter(), 0
         self._speaking = self._skipping = False

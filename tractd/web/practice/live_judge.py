@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class LiveJudge:
-    """The listener's `Receiver`. The judge loads numba, so it is imported only in that thread."""
+    """The listener's `Receiver`. The judge loads the front end, so it is imported only in that thread."""
 
     def __init__(self, session: Session) -> None:
         self._session = session

@@ -1,4 +1,4 @@
-"""What the page is told about practice, as plain JSON values. Importing this does not load numba."""
+"""What the page is told about practice, as plain JSON values. Importing this does not load the front end."""
 
 import math
 from collections.abc import Iterable

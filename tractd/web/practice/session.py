@@ -1,6 +1,6 @@
 """One browser's practice: who is practising which sound, and whether the page is listening for it.
 
-The judge loads numba, so it is imported only once there is something to listen for.
+The judge loads the front end, so it is imported only once there is something to listen for.
 """
 
 import threading
