@@ -115,7 +115,10 @@ def uses(corpus: Corpus) -> None:
 
 
 def microphone(corpus: Corpus) -> None:
-    """Through PulseAudio and PortAudio, from a source that passes on each block as soon as it is written."""
+    """Through PulseAudio and PortAudio, from a source that passes on each block as soon as it is written.
+
+    Latency is not given if audio was lost.
+    """
     for program in corpus.programs:
         with corpus.household(program=program) as box:
             show(program.name, str(_through_microphone(box, corpus.talk(SPEECH_SECONDS + SPARE_SECONDS))))
@@ -133,7 +136,10 @@ def _through_microphone(box: Household, audio: np.ndarray) -> Figures:
     frames, heard = np.array([(m["frame"], m["level_db"]) for m in daemon.heard.of("features")[-300:]]).T
     levels = frames_of(audio)["level_db"]
     first_block = int(np.argmin([np.abs(levels[frames.astype(int) + n] - heard).mean() for n in range(500)]))
-    return watch(daemon, talker, SPEECH_SECONDS, first_block)
+    figures = watch(daemon, talker, SPEECH_SECONDS, first_block)
+    if daemon.heard.wait_for("status")["dropped"]:  # a gap is measured only to within a block
+        return figures._replace(median_ms=np.nan, p99_ms=np.nan)
+    return figures
 
 
 def growth(corpus: Corpus) -> None:
