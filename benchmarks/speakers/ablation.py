@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.speakers.trials import Clips, arguments, percent, row, score, statistics_of
 from tractd.models.speakers import load_system, statistics, supervectors, training
 from tractd.models.speakers.bands import Band
-from tractd.training.speaker_corpus import Spool, read_speakers
+from tractd.training.speaker_corpus import Spool, read_speakers, speaker_folders
 
 DRAWS = 20
 ENROLMENTS = ((1, slice(100, 250)), (1, slice(None)), (4, slice(None)))  # clips, and the frames used of each
@@ -60,7 +60,9 @@ if __name__ == "__main__":
     data = arguments(__doc__).data
     test_clips, bundled = Clips(data), load_system()
     row("Without", "1.5 s", "4 s", "16 s")
-    with Spool(read_speakers(data / "background", np.random.default_rng(0), lambda *_: None)) as speakers:
+    with Spool(
+        read_speakers(speaker_folders(data / "background"), np.random.default_rng(0), lambda *_: None)
+    ) as speakers:
         for label, (patches, retrain) in WITHOUT.items():
             with ExitStack() as stack:
                 for target in patches:

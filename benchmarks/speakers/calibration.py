@@ -11,14 +11,14 @@ from benchmarks.speakers.trials import Clips, arguments, row, score, statistics_
 from tractd.models.speakers import load_system, paper
 from tractd.models.speakers.bands import Band
 from tractd.models.speakers.confidence import Calibration, shortness
-from tractd.models.speakers.scoring import Corrections, gallery_of_voices
-from tractd.models.speakers.statistics import stacked
+from tractd.models.speakers.scoring import Scale, gallery_of_voices
 
 PARTS = (slice(10, 17), slice(10, 25), slice(None), slice(None))  # of a clip's steps: 0.7, 1.5 and 4 s
 HOUSEHOLDS = {1: 60, 2: 30, 4: 15, 8: 4}  # so many of each size, for each pair of surroundings
 NARROW = ("Telephone", "Telephone with noise", "8 kHz")
 CHANGED = ("Rain", "Studio", "Synthetic room with noise", "Telephone", "8 kHz")  # also heard after a clean enrolment
 LEAST_FRAMES = 20
+SAME_RECORDING = 0.5  # of members' turns
 
 
 def logistic(inputs, targets, groups=0):
@@ -32,37 +32,49 @@ def logistic(inputs, targets, groups=0):
     return fitted.coef_[0], fitted.intercept_[0]
 
 
+def homes(clips, rng, in_stream):
+    for size, count in HOUSEHOLDS.items():
+        same_recording = 1 if in_stream else SAME_RECORDING
+        yield from households.draw(clips, size, count, rng, same_recording=same_recording, enrolled_from=(1, 1, 3))
+
+
+def table(home, terms, usable):
+    """A row for each usable turn and member: whether they match, the household's size, and the terms."""
+    size = len(home.enrolments)
+    matches = home.speakers[:, None] == np.arange(size)
+    return np.dstack([matches, np.full(matches.shape, size), terms])[usable]
+
+
 def trials(system, clips, enrolled, heard, band, rng, in_stream):
-    """For each household, a row for each turn and member: whether they match, the score, shortness and corrections."""
     parts = {clip: PARTS[1] if in_stream and clip % 3 == 0 else slice(None) for clip in enrolled}
     voices = {clip: system.voice(system.accumulate(steps[parts[clip]])) for clip, steps in enrolled.items()}
-    same_recording = 1 if in_stream else 0.5
     turns = {clip: system.accumulate(steps[PARTS[clip % len(PARTS)]]) for clip, steps in heard.items()}
-    for size, count in HOUSEHOLDS.items():
-        for home in households.draw(clips, size, count, rng, same_recording=same_recording, enrolled_from=(1, 1, 3)):
-            members = [system.merge_voices([voices[clip] for clip in own]) for own in home.enrolments]
-            gallery = gallery_of_voices(members, band)
-            spoken = stacked(turns[clip].statistics(band) for clip in home.clips)
-            (scores, terms), frames = gallery.terms(spoken), spoken.counts.sum(axis=1, keepdims=True)
-            columns = np.broadcast_arrays(home.speakers[:, None] == np.arange(size), scores, shortness(frames), *terms)
-            yield np.stack(columns, axis=-1)[(frames > LEAST_FRAMES) & (gallery.people.frames > LEAST_FRAMES)]
+    for home in homes(clips, rng, in_stream):
+        gallery = gallery_of_voices([system.merge_voices([voices[c] for c in own]) for own in home.enrolments], band)
+        spoken = [turns[clip] for clip in home.clips]
+        usable = np.minimum.outer([turn.frames for turn in spoken], gallery.people.frames) > LEAST_FRAMES
+        yield table(home, gallery.terms(spoken), usable)
+
+
+def pairs(names, in_stream=False):
+    """The surroundings of the enrolment and of the turn."""
+    return [*((name, name) for name in names), *((CLEAN, name) for name in CHANGED if name in names and not in_stream)]
 
 
 def default_trials(system, clips, steps, in_stream):
-    """The rows of each band, by the surroundings of the enrolment and of the turn."""
+    """The rows of each band, by their pair of surroundings."""
     rng, found = np.random.default_rng(0), {band: {} for band in Band}
-    for pair in [*((name, name) for name in steps), *((CLEAN, name) for name in CHANGED if not in_stream)]:
+    for pair in pairs(steps, in_stream):
         band = Band.NARROW if pair[1] in NARROW else Band.WIDE
         found[band][pair] = np.concatenate(list(trials(system, clips, *map(steps.get, pair), band, rng, in_stream)))
     return found
 
 
-def refit_default(found):
-    for band, pairs in found.items():
-        rows = np.concatenate(list(pairs.values()))
-        (slope, brevity, *weights), offset = logistic(rows[:, 1:], rows[:, 0], Corrections(*rows[:, 3:].T).alone)
-        row(band, Calibration(*np.round([slope, brevity, offset], 2).tolist()))
-        row(band, Corrections(*np.round(np.divide(weights, slope), 2).tolist()))
+def refit(kind, found):
+    """That named tuple of weights, whose last is the offset, fitted to the rows of all surroundings."""
+    rows = np.concatenate(list(found.values()))
+    weights, offset = logistic(rows[:, 2:-1], rows[:, 0], rows[:, 1])
+    return kind(*np.round([*weights, offset], 2).tolist())
 
 
 def refit_paper(clips):
@@ -86,8 +98,8 @@ if __name__ == "__main__":
         everywhere = {
             name: households.hear(test_clips, one) for name, one in surroundings.development(options.data).items()
         }
-        for table, in_stream in (("ENROLLED_SCALES", False), ("STREAM_SCALES", True)):
-            row(table)
-            refit_default(default_trials(load_system(), test_clips, everywhere, in_stream))
+        for label, in_stream in (("ENROLLED_SCALES", False), ("STREAM_SCALES", True)):
+            for band, found in default_trials(load_system(), test_clips, everywhere, in_stream).items():
+                row(label, band, refit(Scale, found))
     if "paper" in options.only:
         refit_paper(test_clips)

@@ -123,7 +123,9 @@ def report(results):
 if __name__ == "__main__":
     options = arguments(__doc__)
     test_clips, generator = Clips(options.data), np.random.default_rng(0)
-    voices = speaker_corpus.read_speakers(options.data / "background", generator, lambda *_: None)
+    voices = speaker_corpus.read_speakers(
+        speaker_corpus.speaker_folders(options.data / "background"), generator, lambda *_: None
+    )
     with patch.object(speaker_corpus, "COPIES_NOISE_DB", ()), speaker_corpus.Spool(voices) as speakers:
         pools = [(fit_pool(speakers, components, generator, size), size) for components, size in ((256, 14), (64, 9))]
     found = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))

@@ -6,7 +6,8 @@ import pytest
 from tests.dsp.sounds import VOWELS, conditioned, vowel
 from tractd.dsp import formant_network
 from tractd.dsp.frontend import FrontEnd
-from tractd.training.formant_network import bound_slopes, error_slopes, gradients, train_formant_network
+from tractd.training.formant_network import bound_slopes, error_slopes, train_formant_network
+from tractd.training.perceptron import gradients
 
 
 def outputs(layers, x):

@@ -10,6 +10,7 @@ REVERBERATION_SECONDS = (0.15, 1.0)  # from a bedroom to a bare kitchen
 DIRECT_DB = (-8, 18)  # direct over reverberant sound: from across the room to close by
 BAND_EDGES_HZ = (300, 700, 1500, 3500)  # each band between these rings for its own time,
 BAND_SPREAD = 0.25  # which differs from the room's by about this share
+EARLY_DECAY_SECONDS, EARLY_DB = (0.002, 0.03), (-5, 8)  # the early echoes' time constant, and level over the direct sound
 ROOM_SHARE = 0.6  # of degraded copies; the others are spoken close to the microphone
 COLOUR_DB = (1, 6)  # a microphone's ripple
 RIPPLE_KNOTS = (6, 24)  # a ripple is drawn at this many frequencies
@@ -48,7 +49,7 @@ def _ripple(spread_db: float, rng: np.random.Generator) -> Floats:
     return 10 ** (np.interp(_HZ, knots_hz, rng.normal(0, spread_db, len(knots_hz))) / 20)
 
 
-def _through_microphone(response: Floats, rng: np.random.Generator) -> Floats:
+def through_microphone(response: Floats, rng: np.random.Generator) -> Floats:
     """An impulse response as a random microphone picks it up, 10 ms later."""
     gain = _ripple(rng.uniform(*COLOUR_DB), rng)
     if rng.random() < LOW_CUT_SHARE:
@@ -56,6 +57,11 @@ def _through_microphone(response: Floats, rng: np.random.Generator) -> Floats:
     if rng.random() < HIGH_CUT_SHARE:
         gain /= np.sqrt(1 + (_HZ / rng.uniform(*HIGH_CUT_HZ)) ** rng.uniform(8, 40))
     return np.roll(fft.irfft(fft.rfft(response, RATE) * gain), RATE // 100).astype(np.float32)
+
+
+def random_colouring(spread_db: float, rng: np.random.Generator) -> Floats:
+    """The impulse response of a random, smooth change of spectrum, 10 ms late."""
+    return np.roll(fft.irfft(_ripple(spread_db, rng)), RATE // 100).astype(np.float32)
 
 
 def random_room(rng: np.random.Generator) -> Floats:
@@ -66,7 +72,16 @@ def random_room(rng: np.random.Generator) -> Floats:
     response = (fft.irfft(fft.rfft(rng.standard_normal(RATE)) * bands) * decays).sum(axis=0)
     response *= 10 ** (-rng.uniform(*DIRECT_DB) / 20) / np.linalg.norm(response)
     response[0] = 1
-    return _through_microphone(response, rng)
+    return through_microphone(response, rng)
+
+
+def with_early_reflections(response: Floats, rng: np.random.Generator) -> Floats:
+    """An impulse response with the dense first echoes of nearby walls and furniture, which colour it finely."""
+    samples = np.arange(RATE // 10)
+    echoes = rng.standard_normal(len(samples)) * np.exp(-samples / (RATE * rng.uniform(*EARLY_DECAY_SECONDS)))
+    echoes *= 10 ** (rng.uniform(*EARLY_DB) / 20) / np.linalg.norm(echoes)
+    echoes[0] += 1
+    return signal.fftconvolve(response, echoes)
 
 
 def random_noise(length: int, rng: np.random.Generator) -> Floats:
@@ -92,5 +107,5 @@ def coloured(white: Floats, rng: np.random.Generator) -> Floats:
 
 def degrade(samples: Floats, noise_db: float, rng: np.random.Generator) -> Floats:
     """16 kHz samples through a random microphone, often in a room, with random noise that much weaker."""
-    response = random_room(rng) if rng.random() < ROOM_SHARE else _through_microphone(np.ones(1), rng)
+    response = random_room(rng) if rng.random() < ROOM_SHARE else through_microphone(np.ones(1), rng)
     return mix(reverberate(samples, response), random_noise(len(samples), rng), noise_db).astype(np.float32)

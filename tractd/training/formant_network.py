@@ -4,8 +4,7 @@ Real speech has no known formants, but its phone labels say where F3 is low and 
 in which F3 has merged with F2, and which synthetic voices alone leave in doubt.
 """
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from tractd.dsp import formant_network
 from tractd.models.contracts import Progress
 from tractd.training.formant_examples import Examples, real_examples, synthetic_examples
+from tractd.training.perceptron import Layers, descend, gradients, random_layers
 
 EXAMPLES = 1_000_000  # 250 MB
 _PASSES, _LEARNING_RATE = 40, 3e-3
@@ -24,8 +24,6 @@ _BATCH, _RHOTIC_BATCH, _PLAIN_BATCH = 512, 48, 160  # /r/ gets about three times
 _BOUND_WEIGHT = 3.0  # a broken bound counts for this many synthetic errors of one unit
 _WEIGHT_DECAY = 0.05
 
-type Layers = list[NDArray]  # each (inputs + 1, outputs), with the bias as its last row
-
 
 def train_formant_network(
     recordings: Sequence[Path], out: Path, seed: int, progress: Progress, examples: int = EXAMPLES
@@ -33,18 +31,20 @@ def train_formant_network(
     """Write the network's weights to `out`. Without aligned `recordings`, it hears synthetic voices alone."""
     rng = np.random.default_rng(seed)
     synthetic = synthetic_examples(rng, examples, progress)
-    layers = [
-        rng.normal(0, n**-0.5, (n + 1, m)).astype(np.float32) for n, m in itertools.pairwise(formant_network.SIZES)
-    ]
-    layers[-1] *= 0.1
+    layers = random_layers(formant_network.SIZES, rng)
 
     def synthetic_gradients() -> Layers:
         cues, targets = _batch(rng, synthetic, _BATCH)
         return gradients(layers, cues, partial(error_slopes, targets=targets))
 
     steps = examples // _BATCH
-    _descend(
-        layers, synthetic_gradients, _PASSES * steps, _LEARNING_RATE, partial(progress, "Fitting synthetic voices")
+    descend(
+        layers,
+        synthetic_gradients,
+        _PASSES * steps,
+        _LEARNING_RATE,
+        _WEIGHT_DECAY,
+        partial(progress, "Fitting synthetic voices"),
     )
     if recordings:
         rhotic, plain = real_examples(rng, recordings, np.concatenate(layers, axis=None), progress)
@@ -55,8 +55,13 @@ def train_formant_network(
             real = gradients(layers, np.vstack([low.cues, high.cues]), slopes)
             return [a + b for a, b in zip(synthetic_gradients(), real, strict=True)]
 
-        _descend(
-            layers, all_gradients, _REAL_PASSES * steps, _REAL_LEARNING_RATE, partial(progress, "Fitting real /r/")
+        descend(
+            layers,
+            all_gradients,
+            _REAL_PASSES * steps,
+            _REAL_LEARNING_RATE,
+            _WEIGHT_DECAY,
+            partial(progress, "Fitting real /r/"),
         )
     with out.open("wb") as file:
         np.savez(file, weights=np.concatenate(layers, axis=None), format_version=formant_network.FORMAT_VERSION)
@@ -80,38 +85,6 @@ def bound_slopes(outputs: NDArray, most: NDArray, least: NDArray) -> NDArray:
     return slopes * (_BOUND_WEIGHT / _BATCH)
 
 
-def gradients(layers: Layers, cues: NDArray, output_slopes: Callable[[NDArray], NDArray]) -> Layers:
-    """Back-propagation of a loss whose slopes (frames, 8) are this function of the outputs."""
-    inputs = [cues]
-    for layer in layers[:-1]:
-        inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
-    slope = output_slopes(inputs[-1] @ layers[-1][:-1] + layers[-1][-1])
-    result = []
-    for layer, x in zip(layers[::-1], inputs[::-1], strict=True):
-        result.append(np.vstack([x.T @ slope, slope.sum(axis=0)]))
-        if x is not cues:
-            slope = slope @ layer[:-1].T * (x > 0)
-    return result[::-1]
-
-
 def _batch(rng: Generator, examples: Examples, size: int) -> Examples:
     rows = rng.integers(len(examples.cues), size=size)
     return Examples(examples.cues[rows].astype(np.float32), examples.targets[rows])
-
-
-def _descend(
-    layers: Layers,
-    batch_gradients: Callable[[], Layers],
-    steps: int,
-    top_rate: float,
-    count: Callable[[int, int], None],
-) -> None:
-    """In place: Adam with decoupled weight decay, and a rate that falls to zero."""
-    moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
-    for step in range(steps):
-        rate = top_rate * min(1, (step + 1) / 200) * (1 - step / steps)
-        for layer, slope, (mean, square) in zip(layers, batch_gradients(), moments, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope * slope - square)
-            layer -= rate * (mean / (np.sqrt(square) + 1e-8) + _WEIGHT_DECAY * layer)
-        count(step + 1, steps)

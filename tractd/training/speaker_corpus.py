@@ -1,6 +1,6 @@
 """Reads a speaker corpus as clean and augmented clips, kept on disk so that memory does not grow with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Self
@@ -54,12 +54,19 @@ class Spool:
         return (self[index] for index in range(len(self)))
 
 
-def read_speakers(corpus: Path, rng: np.random.Generator, progress: Progress) -> Iterator[Steps]:
-    """For each usable folder in `corpus`, its (clips, copies, steps). The first copy is the clean one."""
+def speaker_folders(corpus: Path) -> list[Path]:
     if not corpus.is_dir():
         raise TractdError(f"{corpus} is not a folder; give one that holds a folder of recordings for each speaker")
-    folders = sorted(path for path in corpus.iterdir() if path.is_dir() and not path.name.startswith("."))
-    lossless = {folder for folder in folders if any(path.suffix.lower() not in LOSSY for path in audio_files(folder))}
+    return sorted(path for path in corpus.iterdir() if path.is_dir() and not path.name.startswith("."))
+
+
+def is_lossless(folder: Path) -> bool:
+    return any(path.suffix.lower() not in LOSSY for path in audio_files(folder))
+
+
+def read_speakers(folders: Sequence[Path], rng: np.random.Generator, progress: Progress) -> Iterator[Steps]:
+    """For each usable speaker's folder, its (clips, copies, steps). The first copy is the clean one."""
+    lossless = set(filter(is_lossless, folders))
     for done, folder in enumerate(folders, 1):
         clips, brief = [], len(lossless) >= ENOUGH_LOSSLESS and folder not in lossless
         for clip in _clips(folder, PIECE_SECONDS if brief else SPEAKER_SECONDS):

@@ -9,6 +9,7 @@ from tractd.models.mixture import Floats
 from tractd.models.speakers.hearing import DIMENSIONS, SLOPES, STATIC, STEEPEST_SLOPE, Steps, loudness
 
 NARROW_CEPSTRA = 18  # more would follow the harmonics, which move with the pitch
+LEAST_LOG = -60.0  # a filter's decay into digital silence goes lower, until single precision has no logarithm for it
 PEAK_QUANTILE = 0.97  # of a turn's frames: its loud level, which one click does not move
 
 # Speech is narrow-band if either range of frequencies is this many dB below the reference, after pre-emphasis. The
@@ -42,7 +43,7 @@ def features(steps: Steps, band: Band) -> tuple[Floats, Floats]:
     weights = steps["weights"].ravel()
     if band is Band.WIDE:
         return steps["rows"].reshape(-1, DIMENSIONS), weights
-    logs = steps["narrow_logs"].reshape(-1, timbre.NARROW_FILTERS)[:-1]
+    logs = np.maximum(steps["narrow_logs"].reshape(-1, timbre.NARROW_FILTERS)[:-1], LEAST_LOG)
     energy = np.log(np.exp(logs).sum(axis=1))
     energy -= np.quantile(energy, PEAK_QUANTILE)
     static = np.column_stack([energy, logs @ _NARROW_DCT])

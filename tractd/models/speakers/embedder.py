@@ -93,7 +93,9 @@ def load_embedder(path: Path) -> Embedder:
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # inputs differ in length, so they only grow
     options.log_severity_level = 4
     try:  # its errors share no base class
-        session = onnxruntime.InferenceSession(os.fspath(path), options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(
+            os.fspath(path), options, providers=["CPUExecutionProvider"], enable_fallback=0
+        )
     except Exception as error:
         raise TractdError(f"the embedder {path} is cut short, unreadable or no ONNX model; {REMEDY}") from error
     try:

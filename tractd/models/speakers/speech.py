@@ -10,7 +10,7 @@ from tractd.models.contracts import Arrays
 from tractd.models.speakers.bands import Band, band_of, features
 from tractd.models.speakers.hearing import STEP, Steps
 from tractd.models.speakers.statistics import Statistics, pooled, stacked
-from tractd.models.speakers.supervectors import Supervectors, SupervectorSpace
+from tractd.models.speakers.supervectors import Supervectors, SupervectorSpace, joined
 
 type Spaces = Mapping[Band, SupervectorSpace]
 
@@ -22,6 +22,7 @@ class TurnStatistics:
     spaces: Spaces
     parts: tuple[Steps, ...]
     wide: Statistics  # as accumulated, so that more can be added
+    as_turn: dict[Band, Supervectors] = field(default_factory=dict)  # kept by `as_turns`
     _compensated: dict[Band, Statistics] = field(default_factory=dict)
 
     @cached_property
@@ -49,6 +50,7 @@ class Voice:
     spaces: Spaces
     band: Band  # the widest in which it was heard
     statistics: Callable[[Band], Statistics]
+    as_turn: dict[Band, Supervectors] = field(default_factory=dict)  # kept by `as_turns`
     _models: dict[Band, Supervectors] = field(default_factory=dict)
 
     @classmethod
@@ -56,11 +58,11 @@ class Voice:
         def without_wide(band: Band) -> Statistics:
             return turn.statistics(band) if band is Band.NARROW else turn.wide.scaled(0)
 
-        return cls(turn.spaces, turn.band, turn.statistics if turn.band is Band.WIDE else without_wide)
+        return cls(turn.spaces, turn.band, turn.statistics if turn.band is Band.WIDE else without_wide, turn.as_turn)
 
     def model(self, band: Band) -> Supervectors:
         if band not in self._models:
-            self._models[band] = self.spaces[band].supervectors(stacked([self.statistics(band)]))
+            self._models[band] = self.spaces[band].of_people(stacked([self.statistics(band)]))
         return self._models[band]
 
     def arrays(self) -> Arrays:
@@ -68,6 +70,17 @@ class Voice:
 
 
 type Speech = TurnStatistics | Voice
+
+
+def as_turns(speech: Sequence[Speech], band: Band) -> Supervectors:
+    """Their supervectors as turns. Each is computed once, however many galleries it is scored against."""
+    if new := [one for one in speech if band not in one.as_turn]:
+        turns = new[0].spaces[band].of_turns(stacked(one.statistics(band) for one in new))
+        for row, one in enumerate(new):
+            one.as_turn[band] = turns.rows(slice(row, row + 1))
+        if len(new) == len(speech):
+            return turns
+    return joined([one.as_turn[band] for one in speech])
 
 
 def merged(voices: Sequence[Voice], enough_narrow_frames: float = np.inf) -> Voice:

@@ -60,6 +60,10 @@ class Background:
     def _upper_triangle(self) -> NDArray[np.intp]:
         return np.flatnonzero(np.tri(len(self.whitener)).T)
 
+    @cached_property
+    def _identity(self) -> Floats:
+        return np.eye(len(self.whitener), dtype=np.float32)
+
     def no_speech(self) -> Statistics:
         return self.accumulate(self.centres[:0], self.centres[:0, 0])
 
@@ -70,13 +74,17 @@ class Background:
         shares, weighted = self.mixture.responsibilities(rows), rows * weights[:, None]
         return Statistics(weights @ shares, shares.T @ weighted, rows.T @ weighted)
 
+    def common_shift(self, voice: Statistics) -> Floats:
+        """The mean over the components of how far their frames lie from their centres: (..., 1, dimensions)."""
+        row = voice.counts[..., None, :]
+        votes = 1 / (row + CHANNEL_RELEVANCE)
+        seen = votes * row
+        return (votes @ voice.sums - seen @ self.centres) / (seen.sum(axis=-1, keepdims=True) + 1e-6)
+
     def compensate_channel(self, turn: Statistics) -> Statistics:
         """A turn's statistics without most of its channel, fit to be pooled with other turns'."""
         counts, sums, scatter = turn
-        row = counts[..., None, :]
-        votes = 1 / (row + CHANNEL_RELEVANCE)
-        seen = votes * row
-        shift = (votes @ sums - seen @ self.centres) * (CHANNEL_SHARE / (seen.sum(axis=-1, keepdims=True) + 1e-6))
+        row, shift = counts[..., None, :], CHANNEL_SHARE * self.common_shift(turn)
         shift[..., -SLOPES:] = 0
         total = np.ones_like(row) @ sums
         mean = total / (row.sum(axis=-1, keepdims=True) + 1e-6)
@@ -92,7 +100,7 @@ class Background:
         For the whitened covariance C this is (C + I)⁻¹. Up to scale and shift that is the first Padé approximant
         of log C, and it tells voices apart as well as the logarithm does without an eigendecomposition.
         """
-        identity = np.eye(len(self.whitener), dtype=np.float32)
+        identity = self._identity
         frames = voice.counts.sum(axis=-1)[..., None, None] + COVARIANCE_RELEVANCE
         covariance = (self.whitener @ voice.scatter @ self.whitener + COVARIANCE_RELEVANCE * identity) / frames
         inverse = np.linalg.inv(covariance + identity)

@@ -20,9 +20,11 @@ from tractd.models.speakers.statistics import pooled, stacked
 from tractd.models.speakers.supervectors import Supervectors
 from tractd.models.speakers.system import check_arrays, enrolment_pieces
 
+# The scales are right on average over surroundings. This much is taken off, so that naming is safe in worse ones too.
+CAUTION_NATS = 0.9
 # One turn learned from a stranger would get them named ever after. So learning takes a log likelihood ratio that the
 # most similar of fifty strangers hardly ever reaches in the person's own channel, far above what naming takes.
-LEARNING_NATS = 4.3
+LEARNING_NATS = 5.0
 # The turn must also fit the enrolment alone. Learning never moves that judge, so a model cannot drift from its owner.
 ANCHOR_NATS = 1.0
 LEAST_LEARNED_FRAMES = 100.0  # weighted: about a second and a half
@@ -82,7 +84,7 @@ class SupervectorSpeakers:
         # In the order of `names`, with room to spare. The narrow band's is made when first needed.
         self._tables = {Band.WIDE: self._blank(Band.WIDE, 0)}
         self._galleries: dict[Band, Gallery] = {}  # of the tables as they now are
-        self._anchors: dict[str, dict[Band, Supervectors]] = {}  # of enrolments alone, made when first needed
+        self._anchors: dict[str, dict[Band, Gallery]] = {}  # of enrolments alone, made when first needed
         self._unsaved: set[str] = set()
 
     def copy(self) -> Self:
@@ -117,7 +119,7 @@ class SupervectorSpeakers:
 
     def _blank(self, band: Band, rows: int) -> Supervectors:
         space = self._spaces[band]
-        nobody = space.supervectors(stacked([space.background.no_speech()]))
+        nobody = space.of_people(stacked([space.background.no_speech()]))
         return Supervectors(*(np.zeros((rows, *column.shape[1:]), np.float32) for column in nobody))
 
     def _reserve(self, band: Band, rows: int) -> None:
@@ -139,30 +141,33 @@ class SupervectorSpeakers:
             if learned and band is Band.WIDE:
                 parts.append(adaptation.as_statistics(learned, space.background))
             voices.append(pooled(parts))
-        return space.supervectors(stacked(voices))
+        return space.of_people(stacked(voices))
 
     def gallery(self, band: Band) -> Gallery:
         if band not in self._tables:
             self._tables[band] = self._blank(band, len(self.names))
             self._write(band, 0, [self._people[name] for name in self.names])
         if band not in self._galleries:
-            people = Supervectors(*(column[: len(self.names)] for column in self._tables[band]))
-            self._galleries[band] = Gallery(band, self._spaces[band], people, ENROLLED_SCALES[band])
+            self._galleries[band] = self._gallery_of(band, self._tables[band].rows(slice(len(self.names))))
         return self._galleries[band]
 
+    def _gallery_of(self, band: Band, people: Supervectors) -> Gallery:
+        return Gallery(band, self._spaces[band], people, ENROLLED_SCALES[band])
+
     def score(self, turns: Sequence[TurnStatistics]) -> Floats:
-        return log_ratios(turns, self.gallery)
+        return log_ratios(turns, self.gallery) - CAUTION_NATS
 
     def accepts(self, name: str, statistics: TurnStatistics) -> bool:
         row = self.names.index(name)
         band = statistics.band if self._tables[Band.WIDE].frames[row] else Band.NARROW
         if statistics.frames < LEAST_LEARNED_FRAMES:
             return False
+        if self.gallery(band).log_ratios([statistics])[0, row] < LEARNING_NATS:
+            return False
         anchors = self._anchors.setdefault(name, {})
         if band not in anchors:
-            anchors[band] = self._models(band, [Person(self._people[name].given)])
-        ratio, anchor_ratio = self.gallery(band).for_learning(statistics, row, anchors[band])
-        return bool(ratio >= LEARNING_NATS and anchor_ratio >= ANCHOR_NATS)
+            anchors[band] = self._gallery_of(band, self._models(band, [Person(self._people[name].given)]))
+        return bool(anchors[band].log_ratios([statistics])[0, 0] >= ANCHOR_NATS)
 
     def learn(self, name: str, statistics: TurnStatistics, *, confirmed: bool = False) -> bool:
         """Only the wide band's model adapts, so a band-limited turn may be accepted and yet change nothing."""

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tractd.models.mixture import Floats
+from tractd.models.speakers import descriptors
 from tractd.models.speakers.statistics import Background, Statistics, directions, unit
 
 SHAPE_WEIGHT = 0.75  # of the covariance's part of a vector, where the means' part has 1
 NEIGHBOUR_FRAMES = 2.0  # the weight of the neighbours' prior in each component; more helps no length of enrolment
 NEIGHBOUR_RIDGE = 1.0
 COHORT_SHARE = 0.015  # of the pool: the nearest voices, which stand for a stranger who sounds similar
-SURROUNDINGS_AXES = 24  # the first of the covariance's shrunk directions
 
 
 def vectors(offsets: Floats, shapes: Floats, centre: Floats, gains: Floats) -> Floats:
@@ -36,23 +36,30 @@ class Shrink(NamedTuple):
 
 
 class Supervectors(NamedTuple):
-    """People, ready to be scored."""
+    """Turns or people, ready to be scored."""
 
-    coordinates: Floats  # (people, rank): on the main axes of all voices
-    residuals: Floats  # (people, size): the rest of the shrunk vector
-    surroundings: Floats  # (people, SURROUNDINGS_AXES)
-    levels: Floats  # (people,): the raw score of a stranger with a similar voice
-    spreads: Floats  # (people,): the standard deviation of strangers' raw scores
-    frames: Floats  # (people,): 0 for someone who has not been heard in this band
+    vectors: Floats  # (voices, size): a turn's as it is; a person's shrunk, and less its part on the main axes
+    coordinates: Floats  # (voices, rank): on the main axes of all voices
+    levels: Floats  # (voices,): the raw score of a stranger with a similar voice
+    spreads: Floats  # (voices,): the standard deviation of strangers' raw scores
+    frames: Floats  # (voices,): 0 for someone who has not been heard in this band
+    conditions: Floats  # (voices, ...): this and the next are from `descriptors`
+    spectra: Floats
+
+    def rows(self, which: slice) -> Supervectors:
+        return Supervectors(*(column[which] for column in self))
+
+
+def joined(parts: Sequence[Supervectors]) -> Supervectors:
+    return parts[0] if len(parts) == 1 else Supervectors(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Comparison(NamedTuple):
     """How alike turns and people are. Each array is (turns, people)."""
 
     scores: Floats  # by adaptive S-norm
-    residuals: Floats  # the raw score's part off the main axes, in its standard deviations
-    surroundings: Floats  # the product along the directions in which noise and reverberation move a covariance
-    mismatch: Floats  # the distance along the first of them
+    along: Floats  # the raw score's part on the main axes
+    residuals: Floats  # its part off them, in its standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +78,17 @@ class SupervectorSpace:
     # (components × dimensions,): how much of each offset belongs to the voice. Older model files weigh them alike.
     gains: Floats = field(default_factory=lambda: np.ones(1, np.float32))
 
-    def vectors(self, voices: Statistics) -> Floats:
-        return vectors(self.background.offsets(voices), self.background.shape(voices), self.centre, self.gains)
-
     @cached_property
     def _regression(self) -> Floats:
         gram = self.pool.T @ self.pool
         return np.linalg.inv(gram + NEIGHBOUR_RIDGE * np.eye(len(gram), dtype=np.float32))
 
-    def supervectors(self, voices: Statistics) -> Supervectors:
+    def of_turns(self, turns: Statistics) -> Supervectors:
+        """Of stacked, compensated turns."""
+        heard = vectors(self.background.offsets(turns), self.background.shape(turns), self.centre, self.gains)
+        return self._supervectors(heard, turns)
+
+    def of_people(self, voices: Statistics) -> Supervectors:
         """Models of stacked voices: index-based merging of their neighbours, then MAP (Charlet, §3.2, §4 and §5.3).
 
         The neighbours' weights are those with which their coordinates Z best add up to the voice's own, z, by ridge
@@ -89,14 +98,15 @@ class SupervectorSpace:
         offsets, shapes = self.background.offsets(voices), self.background.shape(voices)
         merged = vectors(offsets, shapes, self.centre, self.gains) @ self.axes.T @ self._regression @ self.pool_offsets
         adapted = vectors(offsets + NEIGHBOUR_FRAMES * merged.reshape(offsets.shape), shapes, self.centre, self.gains)
-        along, frames = adapted @ self.axes.T, voices.counts.sum(axis=-1)
-        residuals = shrunk(adapted, (self.mean_shrink, self.shape_shrink)) - along @ self.axes
-        residuals[frames == 0] = 0
-        return Supervectors(along, residuals, self._surroundings(adapted), *self._strangers(along), frames)
+        people = self._supervectors(adapted, voices)
+        residuals = shrunk(adapted, (self.mean_shrink, self.shape_shrink)) - people.coordinates @ self.axes
+        residuals[people.frames == 0] = 0
+        return people._replace(vectors=residuals)
 
-    def _surroundings(self, vectors: Floats) -> Floats:
-        axes = self.shape_shrink.axes[:SURROUNDINGS_AXES]
-        return vectors[..., -axes.shape[1] :] @ axes.T
+    def _supervectors(self, vectors: Floats, voices: Statistics) -> Supervectors:
+        along, frames = vectors @ self.axes.T, voices.counts.sum(axis=-1)
+        described = descriptors.conditions(voices), descriptors.average_spectrum(self.background, voices)
+        return Supervectors(vectors, along, *self._strangers(along), frames, *described)
 
     def _strangers(self, along: Floats) -> tuple[Floats, Floats]:
         """What a voice's nearest neighbours score against it on average, and how widely all voices' scores spread."""
@@ -104,23 +114,20 @@ class SupervectorSpace:
         nearest = np.partition(along @ self.pool.T, -size)[..., -size:]
         return nearest.sum(axis=-1) / size, np.sqrt(along**2 @ self.variances + self.other_variance)
 
-    def compare(self, people: Supervectors, turns: Statistics) -> Comparison:
-        """Stacked, compensated turns against each person.
+    def compare(self, turns: Supervectors, people: Supervectors) -> Comparison:
+        """Each turn against each person.
 
         The score is adaptive S-norm: by how many standard deviations the two are more alike than each is to its
         neighbours. So two children do not match merely for being of a kind.
         """
-        heard = self.vectors(turns)
-        along, residuals = heard @ self.axes.T, heard @ people.residuals.T
-        raw, (levels, spreads) = along @ people.coordinates.T + residuals, self._strangers(along)
-        scores = 0.5 * ((raw - people.levels) / people.spreads + (raw - levels[:, None]) / spreads[:, None])
-        here, there = self._surroundings(heard), people.surroundings
-        mismatch = np.abs(here[:, :1] - there[:, 0])
-        return Comparison(scores, residuals / np.sqrt(self.other_variance), here @ there.T, mismatch)
+        along, residuals = turns.coordinates @ people.coordinates.T, turns.vectors @ people.vectors.T
+        raw = along + residuals
+        scores = 0.5 * ((raw - people.levels) / people.spreads + ((raw.T - turns.levels) / turns.spreads).T)
+        return Comparison(scores, along, residuals / np.sqrt(self.other_variance))
 
     def mutual_residuals(self, people: Supervectors) -> Floats:
         """The sum of each person's residual scores against the others: (people,)."""
-        rows = people.residuals
+        rows = people.vectors
         return (rows @ rows.sum(axis=0) - np.vecdot(rows, rows)) / np.sqrt(self.other_variance)
 
 

@@ -23,7 +23,7 @@ from tractd.models.speakers.merging import RELEVANCE, map_adapt
 from tractd.models.speakers.paper import Pool, cepstra, features
 from tractd.models.speakers.statistics import Background, Statistics, directions, pooled, stacked
 from tractd.models.speakers.supervectors import Shrink, SupervectorSpace, shrunk, vectors
-from tractd.training.speaker_corpus import Spool, read_speakers
+from tractd.training.speaker_corpus import Spool, read_speakers, speaker_folders
 
 LEAST_SPEAKERS = 3
 COMPONENTS, COARSE_COMPONENTS = 256, 32
@@ -41,7 +41,7 @@ PROJECTION_COPIES = 3  # the clean copy and the milder ones; loud noise would be
 def train_background(corpus: Path, out: Path, seed: int, progress: Progress) -> None:
     """Train on the recordings in `corpus`/SPEAKER/, and write every system's models to the file `out`."""
     rng = np.random.default_rng(seed)
-    with Spool(read_speakers(corpus, rng, progress)) as speakers:
+    with Spool(read_speakers(speaker_folders(corpus), rng, progress)) as speakers:
         if len(speakers) < LEAST_SPEAKERS:
             raise TractdError(
                 f"{corpus} has {len(speakers)} usable speakers; "
