@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks.speakers.trials import Clips, arguments, percent, row, score, statistics_of
 from tractd.models.speakers import load_system, statistics, supervectors, training
 from tractd.models.speakers.bands import Band
+from tractd.models.speakers.speech import Spaces
 from tractd.training.speaker_corpus import Spool, read_speakers, speaker_folders
 
 DRAWS = 20
@@ -53,7 +54,8 @@ def measure(system, clips):
 def retrained(system, speakers):
     mixture = system.spaces[Band.WIDE].background.mixture
     space = training.fit_space(speakers, Band.WIDE, mixture, np.random.default_rng(0))
-    return replace(system, spaces=system.spaces | {Band.WIDE: space})
+    spaces = {Band.WIDE: space, Band.NARROW: system.spaces[Band.NARROW]}
+    return replace(system, spaces=Spaces({band: one.background for band, one in spaces.items()}, spaces.get))
 
 
 if __name__ == "__main__":

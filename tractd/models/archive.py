@@ -22,10 +22,12 @@ def save_model(path: Path, kind: str, arrays: Arrays) -> None:
     partial.replace(path)
 
 
-def load_model(path: Path, kind: str) -> Arrays:
+def load_model(path: Path, kind: str, skipping: tuple[str, ...] = ()) -> Arrays:
+    """Its arrays, but for those whose names begin as one of `skipping`."""
     try:
         with path.open("rb") as file:
-            arrays = dict(np.lib.npyio.NpzFile(file))
+            stored = np.lib.npyio.NpzFile(file)
+            arrays = {name: stored[name] for name in stored if not name.startswith(skipping)}
         found, version = str(arrays.pop("kind")), int(arrays.pop("format_version"))
     except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
         raise TractdError(f"cannot read the model {path} ({error}); `tractd train` makes one") from error

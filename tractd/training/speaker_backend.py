@@ -51,9 +51,9 @@ def train_backend(corpus: Path, out: Path, seed: int, progress: Progress, share:
                 space, count = training.fit_space(speakers, band, mixture, rng), round(share * GROUPS[band])
                 for done, group in enumerate(islice(speaker_trials.groups(voices, band, rng), count), 1):
                     trials[band] += trials_of(group, space, band, rng)
-                    progress(f"making trials in the {band.value} band", done, count)
+                    progress(f"making trials in the {band} band", done, count)
     arrays = {
-        f"{band.value}.{name}": layer
+        f"{band}.{name}": layer
         for band in Band
         for name, layer in zip(backend.LAYERS, fit(trials[band], round(share * STEPS), rng, progress), strict=True)
     }

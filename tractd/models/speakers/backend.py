@@ -58,7 +58,7 @@ def _distances(turns: Floats, people: Floats, split: int) -> Floats:
 @cache
 def _layers(band: Band) -> list[Floats]:
     arrays = load_model(BUNDLED_BACKEND, KIND)
-    return [arrays[f"{band.value}.{layer}"] for layer in LAYERS]
+    return [arrays[f"{band}.{layer}"] for layer in LAYERS]
 
 
 def log_odds(band: Band, trials: Floats) -> Floats:

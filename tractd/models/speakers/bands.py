@@ -1,6 +1,6 @@
 """Detects band-limited speech, and gives the features of the telephone band, which every microphone passes."""
 
-from enum import Enum
+from enum import StrEnum
 
 import numpy as np
 
@@ -18,7 +18,7 @@ LEAST_LEVELS_DB = {(4400, 5400): -25.0, (5700, 6800): -32.0}
 REFERENCE_HZ = (500, 3000)
 
 
-class Band(Enum):
+class Band(StrEnum):
     WIDE = "wide"
     NARROW = "narrow"
 

@@ -1,5 +1,6 @@
 """Loads and saves the background model file, which serves both speaker systems."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
@@ -27,6 +28,7 @@ Method = Literal["default", "paper-index", "paper-distance"]
 # The merging, and the usual and greatest number of neighbours. Merging by distance takes quadratic time.
 PAPER_METHODS = {"paper-index": (merge_by_index, 100, 1000), "paper-distance": (merge_by_distance, 20, 20)}
 
+PAPER_GROUPS = ("paper.", "pool.")
 PACKED_VALUES = 100_000  # larger arrays are stored as one byte a value, with a scale for each row
 
 
@@ -35,7 +37,7 @@ def load_system(path: Path | None = None, method: Method = "default", neighbours
     path = path or BUNDLED_MODEL
     if method != "default" and method not in PAPER_METHODS:
         raise TractdError(f"there is no speaker method {method!r}; choose default, {' or '.join(PAPER_METHODS)}")
-    arrays = load_model(path, KIND)
+    arrays = load_model(path, KIND, skipping=PAPER_GROUPS if method == "default" else ())
     try:
         change_projection = ChangeProjection(DiagonalMixture(**_group(arrays, "coarse")), **_group(arrays, "sketcher"))
         if method == "default":
@@ -56,14 +58,21 @@ def _default_system(path: Path, arrays: Arrays, change_projection: ChangeProject
     """A file from before there was a narrow band's model borrows the bundled one."""
     name, narrow = fingerprint(path), arrays
     if not any(key.startswith(PREFIXES[Band.NARROW]) for key in arrays):
-        name, narrow = f"{name}-{fingerprint(BUNDLED_MODEL)}", load_model(BUNDLED_MODEL, KIND)
-    spaces = {Band.WIDE: _space(arrays, PREFIXES[Band.WIDE]), Band.NARROW: _space(narrow, PREFIXES[Band.NARROW])}
+        name, narrow = f"{name}-{fingerprint(BUNDLED_MODEL)}", load_model(BUNDLED_MODEL, KIND, skipping=PAPER_GROUPS)
+    narrow = {key: values for key, values in narrow.items() if PREFIXES[Band.NARROW] in key}  # still packed
+    backgrounds = {Band.WIDE: _background(arrays, Band.WIDE), Band.NARROW: _background(narrow, Band.NARROW)}
+    spaces = Spaces(backgrounds, lambda band: _space(narrow, band, backgrounds[band]))
+    spaces[Band.WIDE] = _space(arrays, Band.WIDE, backgrounds[Band.WIDE])
     return SupervectorSystem(name, change_projection, spaces)
 
 
-def _space(arrays: Arrays, prefix: str) -> SupervectorSpace:
-    mixture = DiagonalMixture(**_group(arrays, f"{prefix}mixture"))
-    background = Background(mixture, **_group(arrays, f"{prefix}background"))
+def _background(arrays: Arrays, band: Band) -> Background:
+    mixture = DiagonalMixture(**_group(arrays, f"{PREFIXES[band]}mixture"))
+    return Background(mixture, **_group(arrays, f"{PREFIXES[band]}background"))
+
+
+def _space(arrays: Arrays, band: Band, background: Background) -> SupervectorSpace:
+    prefix = PREFIXES[band]
     means, shapes = (Shrink(**_group(arrays, prefix + name)) for name in ("mean_shrink", "shape_shrink"))
     return SupervectorSpace(background, mean_shrink=means, shape_shrink=shapes, **_group(arrays, f"{prefix}space"))
 
@@ -76,7 +85,9 @@ def _group(arrays: Arrays, name: str, dtype: type = np.float32) -> Arrays:
     }
 
 
-def save_bundle(path: Path, spaces: Spaces, change_projection: ChangeProjection, pool: Pool) -> None:
+def save_bundle(
+    path: Path, spaces: Mapping[Band, SupervectorSpace], change_projection: ChangeProjection, pool: Pool
+) -> None:
     groups = {
         "coarse": asdict(change_projection.coarse),
         "sketcher": asdict(change_projection),

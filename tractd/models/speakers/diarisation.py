@@ -1,6 +1,6 @@
 """Online clustering of a stream's unenrolled voices, in bounded memory. Nothing here is ever stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,15 +42,19 @@ def merged(system: SpeakerSystem, parts: Sequence[Sample]) -> Sample:
     return Sample(system.merge_voices([part.voice for part in parts]), np.sum([part.embedding for part in parts], 0))
 
 
-def same_voice(system: SpeakerSystem, one: Sample, others: Sequence[Sample]) -> Floats:
-    """The log likelihood ratio that each of the others is the same voice, all being from one stream: (others,)."""
-    gmm_scores = system.compare([one.voice], [other.voice for other in others])[0] + GMM_OFFSET_NATS
-    return STREAM_FUSION.log_ratios(one.embedding, np.array([other.embedding for other in others]), gmm_scores)
+def scorer(system: SpeakerSystem, known: Sequence[Sample]) -> Callable[[Sample], Floats]:
+    """From a sample to the log likelihood ratio that each of these is its voice, all being of one stream: (known,)."""
+    gmms, embeddings = system.scorer([one.voice for one in known]), np.array([one.embedding for one in known])
+    return lambda one: STREAM_FUSION.log_ratios(one.embedding, embeddings, gmms([one.voice])[0] + GMM_OFFSET_NATS)
+
+
+def same_voice(system: SpeakerSystem, one: Sample, other: Sample) -> float:
+    return float(scorer(system, [other])(one)[0])
 
 
 def is_change(system: SpeakerSystem, before: Evidence, after: Evidence, change_nats: float) -> bool:
     """Whether two stretches of a turn are different voices, given also the change detector's log odds."""
-    [nats] = same_voice(system, sample_of(system, before), [sample_of(system, after)])
+    nats = same_voice(system, sample_of(system, before), sample_of(system, after))
     share = 1 if before.embedding.any() and after.embedding.any() else GMM_SHARE
     return bool(DETECTOR_SHARE * change_nats - share * nats > CHANGE_NATS)
 
@@ -61,6 +65,7 @@ class Diariser:
     def __init__(self, system: SpeakerSystem) -> None:
         self._system = system
         self._voices: dict[int, Sample] = {}  # the one heard longest ago first
+        self._scorer = scorer(system, [])
         self._next_number = 1
         self._announced = False  # the open turn has been given the next number
 
@@ -84,7 +89,7 @@ class Diariser:
             number = matches.pop()
             sample = self._merged(self._voices.pop(number), sample)
             for other in matches:  # one voice may have got two numbers while little had been heard; it keeps the first
-                if same_voice(self._system, sample, [self._voices[other]])[0] >= MERGE_NATS:
+                if same_voice(self._system, sample, self._voices[other]) >= MERGE_NATS:
                     number, sample = min(number, other), self._merged(self._voices.pop(other), sample)
         elif weight >= LEAST_NEW_FRAMES:
             number, self._announced = self._next_number, True
@@ -93,6 +98,7 @@ class Diariser:
         self._voices[number] = sample
         if len(self._voices) > MOST_VOICES:
             del self._voices[next(iter(self._voices))]
+        self._scorer = scorer(self._system, [*self._voices.values()])
         return number
 
     def end_turn(self) -> None:
@@ -102,7 +108,7 @@ class Diariser:
     def _scores(self, sample: Sample) -> dict[int, float]:
         if not self._voices:
             return {}
-        return dict(zip(self._voices, same_voice(self._system, sample, [*self._voices.values()]).tolist(), strict=True))
+        return dict(zip(self._voices, self._scorer(sample).tolist(), strict=True))
 
     def _merged(self, one: Sample, other: Sample) -> Sample:
         voice, embedding = merged(self._system, [one, other])

@@ -22,8 +22,8 @@ from tractd.models.speakers.utterance import Utterance
 
 FIRST_WEIGHT = 25.0  # weighted frames before a first guess, about 0.35 s
 # A little more speech cannot change the answer much, so a turn is scored again only when it has grown by this factor.
-GROWTH = 1.4
-FIRST_VOICE_WEIGHT = 65.0  # before a stranger's number is sought, about a second
+GROWTH = 1.6
+FIRST_VOICE_WEIGHT = 60.0  # before a stranger's number is sought, about a second
 HOLDING = 0.6  # of the threshold: within a turn a name stays until it falls this far, so that it does not flicker
 # The log odds from which a change of voice is judged. The embedder can tell where the change detector hardly does.
 GMM_SUSPICION_NATS, EMBEDDER_SUSPICION_NATS = 0.5, -1.0

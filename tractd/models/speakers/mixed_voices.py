@@ -9,7 +9,7 @@ import numpy as np
 from tractd.dsp.frames import HOP_SAMPLES, Frames
 from tractd.models.mixture import Floats
 from tractd.models.speakers import embeddings
-from tractd.models.speakers.diarisation import Sample, merged, same_voice
+from tractd.models.speakers.diarisation import Sample, merged, same_voice, scorer
 from tractd.models.speakers.evidence import Evidence
 from tractd.models.speakers.hearing import pieces, steps_of
 from tractd.models.speakers.recent_samples import RecentSamples
@@ -38,11 +38,11 @@ def one_voice_nats(system: SpeakerSystem, parts: Sequence[Sample]) -> float:
     """The log likelihood ratio for one voice against two, of the two clusters into which the parts best divide."""
     if len(parts) < 2:
         return np.inf
-    outlier = parts[int(same_voice(system, merged(system, parts), parts).argmin())]
-    to_outlier = same_voice(system, outlier, parts)
+    to_parts = scorer(system, parts)
+    to_outlier = to_parts(parts[int(to_parts(merged(system, parts)).argmin())])
     opposite = parts[int(to_outlier.argmin())]
-    near = to_outlier > same_voice(system, opposite, parts)
+    near = to_outlier > to_parts(opposite)
     if near.all() or not near.any():  # the parts cannot be told apart at all
         return np.inf
     one, other = (merged(system, list(compress(parts, side))) for side in (near, ~near))
-    return float(same_voice(system, one, [other])[0])
+    return same_voice(system, one, other)

@@ -1,7 +1,7 @@
 """Charlet's own system: MFCC, a model merged from the nearest neighbours, MAP, and scoring by likelihood."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
@@ -115,9 +115,6 @@ class PaperSystem:
     def enrolled(self) -> PaperSpeakers:
         return PaperSpeakers(self.pool.background, self.merge)
 
-    def frames(self, statistics: Floats) -> float:
-        return len(statistics)
-
     def voice(self, statistics: Floats) -> PaperVoice:
         return self._voice(features(statistics))
 
@@ -127,8 +124,9 @@ class PaperSystem:
     def _voice(self, rows: Floats) -> PaperVoice:
         return PaperVoice(rows, map_adapt(self.pool.background, rows))
 
-    def compare(self, turns: Sequence[PaperVoice], known: Sequence[PaperVoice]) -> Floats:
-        return _log_ratios(self.pool.background, [voice.model for voice in known], [turn.rows for turn in turns])
+    def scorer(self, known: Sequence[PaperVoice]) -> Callable[[Sequence[PaperVoice]], Floats]:
+        models = [voice.model for voice in known]
+        return lambda turns: _log_ratios(self.pool.background, models, [turn.rows for turn in turns])
 
 
 class PaperSpeakers:

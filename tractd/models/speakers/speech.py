@@ -9,12 +9,20 @@ import numpy as np
 from tractd.models.contracts import Arrays
 from tractd.models.speakers.bands import Band, band_of, features
 from tractd.models.speakers.hearing import STEP, Steps
-from tractd.models.speakers.statistics import Statistics, pooled, stacked
+from tractd.models.speakers.statistics import Background, Statistics, pooled, stacked
 from tractd.models.speakers.supervectors import Supervectors, SupervectorSpace, joined
 
-type Spaces = Mapping[Band, SupervectorSpace]
-
 PREFIXES = {Band.WIDE: "", Band.NARROW: "narrow_"}  # of the names of stored arrays
+
+
+class Spaces(dict[Band, SupervectorSpace]):
+    """Each band's space, made when first needed. Most installations only ever need the narrow band's background."""
+
+    def __init__(self, backgrounds: Mapping[Band, Background], make: Callable[[Band], SupervectorSpace]) -> None:
+        self.backgrounds, self._make = backgrounds, make
+
+    def __missing__(self, band: Band) -> SupervectorSpace:
+        return self.setdefault(band, self._make(band))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +44,7 @@ class TurnStatistics:
     def statistics(self, band: Band) -> Statistics:
         """Compensated for the channel."""
         if band not in self._compensated:
-            background, heard = self.spaces[band].background, self.wide
+            background, heard = self.spaces.backgrounds[band], self.wide
             if band is Band.NARROW:
                 heard = background.accumulate(*features(np.concatenate(self.parts, dtype=STEP), band))
             self._compensated[band] = background.compensate_channel(heard)

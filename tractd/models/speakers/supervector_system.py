@@ -1,8 +1,9 @@
 """The default speaker system: enrols, scores and adapts people's supervectors."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -42,7 +43,7 @@ class SupervectorSystem:
         return merged([self.voice(self.accumulate(piece)) for piece in enrolment_pieces(frames)]).arrays()
 
     def check(self, given: Sequence[Arrays], learned: Arrays | None) -> None:
-        empty = Voice(self.spaces, Band.WIDE, lambda band: self.spaces[band].background.no_speech()).arrays()
+        empty = Voice(self.spaces, Band.WIDE, lambda band: self.spaces.backgrounds[band].no_speech()).arrays()
         counts = [name for name in empty if name.endswith("counts")]
         for arrays in given:
             check_arrays(arrays, {name: part.shape for name, part in empty.items()}, counts)
@@ -60,17 +61,14 @@ class SupervectorSystem:
     def enrolled(self) -> SupervectorSpeakers:
         return SupervectorSpeakers(self.spaces)
 
-    def frames(self, statistics: TurnStatistics) -> float:
-        return statistics.frames
-
     def voice(self, statistics: TurnStatistics) -> Voice:
         return Voice.of_turn(statistics)
 
     def merge_voices(self, voices: Sequence[Voice]) -> Voice:
         return merged(voices, STRANGER_NARROW_FRAMES)
 
-    def compare(self, turns: Sequence[Voice], known: Sequence[Voice]) -> Floats:
-        return log_ratios(turns, lambda band: gallery_of_voices(known, band))
+    def scorer(self, known: Sequence[Voice]) -> Callable[[Sequence[Voice]], Floats]:
+        return partial(log_ratios, gallery_of=cache(partial(gallery_of_voices, known)))
 
 
 class SupervectorSpeakers:

@@ -1,6 +1,6 @@
 """The interface between the identifier and a speaker recognition system."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -62,17 +62,14 @@ class SpeakerSystem(Protocol):
     def enrolled(self) -> EnrolledSpeakers:
         """A new one, with nobody in it."""
 
-    def frames(self, statistics: Any) -> float:
-        """How many frames of speech the statistics are worth."""
-
     def voice(self, statistics: Any) -> Any:
         """A turn's voice, of bounded size and ready to be compared. Nobody need be enrolled."""
 
     def merge_voices(self, voices: Sequence[Any]) -> Any:
         """One voice from several of the same person."""
 
-    def compare(self, turns: Sequence[Any], known: Sequence[Any]) -> Floats:
-        """For voices, the calibrated log of p(both | one person) / p(both | two people): (turns, known)."""
+    def scorer(self, known: Sequence[Any]) -> Callable[[Sequence[Any]], Floats]:
+        """From turns' voices to the calibrated log of p(both | one person) / p(both | two people): (turns, known)."""
 
 
 def enrolment_pieces(frames: Frames) -> list[Steps]:
