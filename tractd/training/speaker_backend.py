@@ -37,8 +37,8 @@ MATCHES, MISMATCHES = 128, 1536  # in a batch: about the prior at which a name i
 type Trials = tuple[Floats, NDArray[np.bool_]]  # inputs (trials, inputs), and whether both sides are one voice
 
 
-def train_backend(corpus: Path, out: Path, seed: int, progress: Progress, share: float = 1) -> None:
-    """Train on the recordings in `corpus`/SPEAKER/, with that share of the usual trials and steps."""
+def train_backend(corpus: Path, out: Path, seed: int, progress: Progress) -> None:
+    """Train on the recordings in `corpus`/SPEAKER/, and write both bands' networks to the file `out`."""
     rng, folders = np.random.default_rng(seed), speaker_folders(corpus)
     trials: dict[Band, list[Trials]] = {band: [] for band in Band}
     for known, tried in ((folders[::2], folders[1::2]), (folders[1::2], folders[::2])):
@@ -48,14 +48,14 @@ def train_backend(corpus: Path, out: Path, seed: int, progress: Progress, share:
         with Spool(read_speakers(known, rng, progress)) as speakers:
             for band in Band:
                 mixture = training.fit_broad_mixture(speakers, band, training.COMPONENTS, rng)
-                space, count = training.fit_space(speakers, band, mixture, rng), round(share * GROUPS[band])
+                space, count = training.fit_space(speakers, band, mixture, rng), GROUPS[band]
                 for done, group in enumerate(islice(speaker_trials.groups(voices, band, rng), count), 1):
                     trials[band] += trials_of(group, space, band, rng)
                     progress(f"making trials in the {band} band", done, count)
     arrays = {
         f"{band}.{name}": layer
         for band in Band
-        for name, layer in zip(backend.LAYERS, fit(trials[band], round(share * STEPS), rng, progress), strict=True)
+        for name, layer in zip(backend.LAYERS, fit(trials[band], STEPS, rng, progress), strict=True)
     }
     save_model(out, backend.KIND, arrays)
 

@@ -70,6 +70,22 @@ def test_narrow_features_hardly_change_with_the_band(lines):
     assert np.mean(np.std((whole - cut)[loud], axis=0) / np.std(whole[loud], axis=0)) < 0.4
 
 
+def test_a_filter_decaying_into_digital_silence_leaves_the_narrow_features_finite(lines):
+    samples = telephone(np.concatenate([lines[0], np.zeros(RATE), lines[3]])).astype(np.float32)
+    assert np.isfinite(features(steps_of(frames_of(samples)), Band.NARROW)[0]).all()
+
+
+def test_a_person_enrolled_alone_is_named_in_another_recording(system, identifier_of, speech_data):
+    recordings = [sorted(folder.iterdir()) for folder in sorted((speech_data / "speakers").iterdir())]
+    pairs = [[frames_of(read_mono(path, 60)[CLIP : 2 * CLIP]) for path in own[:2]] for own in recordings if own[1:]][
+        :16
+    ]
+    identifiers = [identifier_of({"Only": Person([system.describe(first)])}) for first, _ in pairs]
+    named = np.array([[one.identify([later]).name is not None for _, later in pairs] for one in identifiers])
+    assert named.diagonal().mean() >= 0.6
+    assert named[~np.eye(len(pairs), dtype=bool)].mean() <= 0.03
+
+
 def test_people_of_both_bands_are_named_in_either(system, identifier_of, people, lines):
     identifier = identifier_of(
         {"Linda": people["Linda"], "John": Person([system.describe(frames_of(telephone(lines[1])))])}

@@ -26,13 +26,13 @@ class Scale(NamedTuple):
 
 # A turn against people who enrolled, perhaps on another day and elsewhere.
 ENROLLED_SCALES = {
-    Band.WIDE: Scale(backend=0.76, score=0.02, short_turn=-0.79, short_model=-0.84, alone=-0.31, offset=0.6),
-    Band.NARROW: Scale(backend=0.62, score=0.29, short_turn=-0.68, short_model=-0.17, alone=0.2, offset=0.65),
+    Band.WIDE: Scale(backend=0.94, score=0.06, short_turn=-0.68, short_model=-1.26, alone=-0.04, offset=0.27),
+    Band.NARROW: Scale(backend=0.83, score=0.18, short_turn=-0.35, short_model=-0.84, alone=0.34, offset=0.24),
 }
 # A turn against the other voices of its own stream.
 STREAM_SCALES = {
-    Band.WIDE: Scale(backend=1.13, score=0.22, short_turn=1.96, short_model=1.44, alone=-0.8, offset=-2.09),
-    Band.NARROW: Scale(backend=1.25, score=0.2, short_turn=1.42, short_model=0.59, alone=0.27, offset=-1.6),
+    Band.WIDE: Scale(backend=1.19, score=0.35, short_turn=2.06, short_model=1.51, alone=-0.24, offset=-2.39),
+    Band.NARROW: Scale(backend=1.49, score=0.06, short_turn=1.15, short_model=0.18, alone=0.71, offset=-1.7),
 }
 
 
