@@ -45,9 +45,15 @@ def inputs(turns: Supervectors, people: Supervectors, comparison: Comparison, mu
     household = np.empty((*own.shape[:2], 2), np.float32)
     household[..., 0], household[..., 1] = mutual_residuals * (alone / OTHERS_RELEVANCE), alone
 
-    here, there = (np.column_stack([side.conditions, side.levels, side.spreads]) for side in (turns, people))
+    here, there = _own_inputs(turns), _own_inputs(people)
     sums, differences = here[:, None] + there, here[:, None] - there
     return np.concatenate([own, others, household, sums, np.abs(differences), differences[..., :1]], axis=-1)
+
+
+def _own_inputs(side: Supervectors) -> Floats:
+    """An unusual spectrum is more often a room's than a voice's."""
+    unusual = np.log(_distances(side.spectra, 0 * side.spectra[:1], side.spectra.shape[1] // 3)[:, 0] + LEAST_DISTANCE)
+    return np.column_stack([side.conditions, side.levels, side.spreads, unusual])
 
 
 def _distances(turns: Floats, people: Floats, split: int) -> Floats:

@@ -26,22 +26,27 @@ class Scale(NamedTuple):
 
 # A turn against people who enrolled, perhaps on another day and elsewhere.
 ENROLLED_SCALES = {
-    Band.WIDE: Scale(backend=0.94, score=0.06, short_turn=-0.68, short_model=-1.26, alone=-0.04, offset=0.27),
-    Band.NARROW: Scale(backend=0.83, score=0.18, short_turn=-0.35, short_model=-0.84, alone=0.34, offset=0.24),
+    Band.WIDE: Scale(backend=0.91, score=0.1, short_turn=-0.51, short_model=-1.49, alone=0.02, offset=0.13),
+    Band.NARROW: Scale(backend=0.75, score=0.23, short_turn=-0.34, short_model=-0.55, alone=0.25, offset=0.44),
 }
+# A wrong name is worse than none. With this much taken off, about 3 % of guests are named over those surroundings.
+CAUTION_NATS = {Band.WIDE: 1.2, Band.NARROW: 0.85}
 # A turn against the other voices of its own stream.
 STREAM_SCALES = {
-    Band.WIDE: Scale(backend=1.19, score=0.35, short_turn=2.06, short_model=1.51, alone=-0.24, offset=-2.39),
-    Band.NARROW: Scale(backend=1.49, score=0.06, short_turn=1.15, short_model=0.18, alone=0.71, offset=-1.7),
+    Band.WIDE: Scale(backend=1.13, score=0.39, short_turn=2.17, short_model=1.3, alone=-0.03, offset=-2.56),
+    Band.NARROW: Scale(backend=1.45, score=0.0, short_turn=1.29, short_model=0.3, alone=0.62, offset=-1.45),
 }
 
 
 class Gallery:
     """Some people's supervectors in one band."""
 
-    def __init__(self, band: Band, space: SupervectorSpace, people: Supervectors, scale: Scale) -> None:
+    def __init__(
+        self, band: Band, space: SupervectorSpace, people: Supervectors, scale: Scale, caution_nats: float = 0
+    ) -> None:
         self.people = people
-        self._band, self._space, self._scale = band, space, np.array(scale, np.float32)
+        self._band, self._space = band, space
+        self._scale = np.array(scale._replace(offset=scale.offset - caution_nats), np.float32)
         self._mutual_residuals = space.mutual_residuals(people)
 
     def terms(self, speech: Sequence[Speech]) -> Floats:

@@ -15,19 +15,17 @@ from tractd.models.speakers import learned as adaptation
 from tractd.models.speakers.bands import Band, features
 from tractd.models.speakers.change_detection import ChangeProjection
 from tractd.models.speakers.hearing import Steps
-from tractd.models.speakers.scoring import ENROLLED_SCALES, Gallery, gallery_of_voices, log_ratios
+from tractd.models.speakers.scoring import CAUTION_NATS, ENROLLED_SCALES, Gallery, gallery_of_voices, log_ratios
 from tractd.models.speakers.speech import Spaces, TurnStatistics, Voice, merged, stored_statistics
 from tractd.models.speakers.statistics import pooled, stacked
 from tractd.models.speakers.supervectors import Supervectors
 from tractd.models.speakers.system import check_arrays, enrolment_pieces
 
-# The scales are right on average over surroundings. This much is taken off, so that naming is safe in worse ones too.
-CAUTION_NATS = 0.9
 # One turn learned from a stranger would get them named ever after. So learning takes a log likelihood ratio that the
 # most similar of fifty strangers hardly ever reaches in the person's own channel, far above what naming takes.
-LEARNING_NATS = 5.0
+LEARNING_NATS = 4.0
 # The turn must also fit the enrolment alone. Learning never moves that judge, so a model cannot drift from its owner.
-ANCHOR_NATS = 1.0
+ANCHOR_NATS = 0.0
 LEAST_LEARNED_FRAMES = 100.0  # weighted: about a second and a half
 STRANGER_NARROW_FRAMES = 400.0  # a stranger who has the whole band seldom loses it, so more is not worth its time
 BATCH_PEOPLE = 64  # models are made this many at a time, which is fast and takes little memory
@@ -150,10 +148,10 @@ class SupervectorSpeakers:
         return self._galleries[band]
 
     def _gallery_of(self, band: Band, people: Supervectors) -> Gallery:
-        return Gallery(band, self._spaces[band], people, ENROLLED_SCALES[band])
+        return Gallery(band, self._spaces[band], people, ENROLLED_SCALES[band], CAUTION_NATS[band])
 
     def score(self, turns: Sequence[TurnStatistics]) -> Floats:
-        return log_ratios(turns, self.gallery) - CAUTION_NATS
+        return log_ratios(turns, self.gallery)
 
     def accepts(self, name: str, statistics: TurnStatistics) -> bool:
         row = self.names.index(name)
