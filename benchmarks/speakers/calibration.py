@@ -15,21 +15,23 @@ from tractd.models.speakers.scoring import Scale, gallery_of_voices
 
 PARTS = (slice(10, 17), slice(10, 25), slice(None), slice(None))  # of a clip's steps: 0.7, 1.5 and 4 s
 HOUSEHOLDS = {1: 60, 2: 30, 4: 15, 8: 4}  # so many of each size, for each pair of surroundings
-NARROW = ("Telephone", "Telephone with noise", "8 kHz")
+NARROW = ("Telephone", "Telephone with noise", "8 kHz", "8 kHz in the studio", "Telephone in a synthetic room")
 CHANGED = ("Rain", "Studio", "Synthetic room with noise", "Telephone", "8 kHz")  # also heard after a clean enrolment
 LEAST_FRAMES = 20
-SAME_RECORDING = 0.5  # of members' turns
+NAMING_ODDS = 10  # about the likelihood ratio that a name takes
+SAME_RECORDING = 0.25  # of members' turns
 
 
-def logistic(inputs, targets, groups=0):
+def logistic(inputs, targets, groups=0, odds=1):
     """The weights and offset of a log likelihood ratio.
 
     Matches and mismatches weigh the same within each group of trials. Otherwise an input that tells the groups apart
-    would learn their priors.
+    would learn their priors. Mismatches then count `odds` times, so that the fit is best where such odds are decided.
     """
     _, kinds, counts = np.unique(np.c_[targets, groups + 0 * targets], axis=0, return_inverse=True, return_counts=True)
-    fitted = LogisticRegression(alpha=0, solver="newton-cholesky").fit(inputs, targets, len(kinds) / counts[kinds])
-    return fitted.coef_[0], fitted.intercept_[0]
+    weights = len(kinds) / counts[kinds] * np.where(targets, 1, odds)
+    fitted = LogisticRegression(alpha=0, solver="newton-cholesky").fit(inputs, targets, weights)
+    return fitted.coef_[0], fitted.intercept_[0] + np.log(odds)
 
 
 def homes(clips, rng, in_stream):
@@ -70,10 +72,10 @@ def default_trials(system, clips, steps, in_stream):
     return found
 
 
-def refit(kind, found):
+def refit(kind, found, odds=NAMING_ODDS):
     """That named tuple of weights, whose last is the offset, fitted to the rows of all surroundings."""
     rows = np.concatenate(list(found.values()))
-    weights, offset = logistic(rows[:, 2:-1], rows[:, 0], rows[:, 1])
+    weights, offset = logistic(rows[:, 2:-1], rows[:, 0], rows[:, 1], odds)
     return kind(*np.round([*weights, offset], 2).tolist())
 
 
@@ -100,6 +102,6 @@ if __name__ == "__main__":
         }
         for label, in_stream in (("ENROLLED_SCALES", False), ("STREAM_SCALES", True)):
             for band, found in default_trials(load_system(), test_clips, everywhere, in_stream).items():
-                row(label, band, refit(Scale, found))
+                row(label, band, refit(Scale, found, 1 if in_stream else NAMING_ODDS))
     if "paper" in options.only:
         refit_paper(test_clips)

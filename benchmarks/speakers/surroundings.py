@@ -67,6 +67,8 @@ def development(data):
         "Telephone": telephone,
         "Telephone with noise": _both(_noise(data, "sea-waves", 0, 20), telephone),
         "8 kHz": _resampled(8000),
+        "8 kHz in the studio": _both(studio, _resampled(8000)),
+        "Telephone in a synthetic room": _both(_room(random_room(rng)), telephone),
     }
 
 

@@ -20,6 +20,7 @@ HIGH_CUT_SHARE, HIGH_CUT_HZ = 0.15, (5500, 7500)
 NOISE_SLOPES = (0, 1.3)  # amplitude falls as frequency to this power: from white to darker than brown
 NOISE_COLOUR_DB = 5.0
 BUZZ_HZ = (50, 60, 100, 120)  # the mains, and the mains rectified
+HUM_TOP_HZ = (2000, 8000)
 
 _HZ = fft.rfftfreq(RATE, 1 / RATE)  # responses are a second long
 
@@ -97,6 +98,14 @@ def random_noise(length: int, rng: np.random.Generator) -> Floats:
             gains_db = rng.normal(0, 4, 2 + round(length / RATE * rng.uniform(0.5, 8)))
             source *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, len(gains_db)), gains_db) / 20)
     return coloured(source, rng)
+
+
+def random_hum(length: int, rng: np.random.Generator) -> Floats:
+    """That many samples of the mains' harmonics with no hiss, so that every frame of it is alike."""
+    hz = int(rng.choice(BUZZ_HZ))
+    harmonics, spectrum = np.arange(hz, rng.uniform(*HUM_TOP_HZ), hz, dtype=int), np.zeros(len(_HZ), complex)
+    spectrum[harmonics] = np.exp(2j * np.pi * rng.random(len(harmonics))) / harmonics ** rng.uniform(*NOISE_SLOPES)
+    return np.resize(fft.irfft(spectrum * _ripple(NOISE_COLOUR_DB / 2, rng)), length)
 
 
 def coloured(white: Floats, rng: np.random.Generator) -> Floats:

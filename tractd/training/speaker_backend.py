@@ -27,12 +27,12 @@ from tractd.training import perceptron, speaker_trials
 from tractd.training.speaker_corpus import Spool, read_speakers, speaker_folders
 from tractd.training.speaker_trials import GROUP_VOICES, Heard
 
-GROUPS = {Band.WIDE: 400, Band.NARROW: 200}  # of each half
+GROUPS = {Band.WIDE: 450, Band.NARROW: 225}  # of each half
 HOUSEHOLD_SIZES = (1, 1, 2, 3, 4, 6, 12)
 SHORT_TURN_SHARE, SHORT_ENROLMENT_SHARE, SHORT_STEPS = 0.4, 0.1, (5, 25)
 HIDDEN_UNITS = 64
-STEPS, LEARNING_RATE, WEIGHT_DECAY = 6000, 5e-3, 0.2
-MATCHES, MISMATCHES = 128, 1536  # in a batch: about the prior at which a name is decided
+STEPS, LEARNING_RATE, WEIGHT_DECAY = 4000, 5e-3, 1.0
+MATCHES, MISMATCHES = 128, 1024  # in a batch: about the prior at which a name is decided
 
 type Trials = tuple[Floats, NDArray[np.bool_]]  # inputs (trials, inputs), and whether both sides are one voice
 

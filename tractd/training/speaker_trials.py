@@ -29,6 +29,7 @@ ELSEWHERE_CLEAN_SHARE = 0.7
 ROOM_SHARE, MICROPHONE_SHARE = 0.5, 0.5  # the second is of the channels that have no room
 EARLY_SHARE, COLOURED_SHARE, COLOUR_DB = 0.45, 0.5, (2, 8)  # real rooms colour speech more than a microphone does
 NOISY_SHARE, NOISY_DB, QUIET_DB = 0.5, (4, 25), (25, 60)
+HUM_SHARE, HUM_DB = 0.12, (8, 30)
 NOISE_SAMPLES = 6 * RATE  # so short that clips share its events, as they do a machine's
 NARROW_ORDERS, NARROW_LOW_HZ, NARROW_HIGH_HZ = (4, 11), (50, 500), (3300, 3900)
 HIGHEST_LOW_HZ = 300  # most telephones cut here
@@ -100,6 +101,8 @@ def _channel(clean: bool, band: Band, rng: np.random.Generator) -> Channel:
         response = signal.fftconvolve(response, augmentation.random_colouring(rng.uniform(*COLOUR_DB), rng))
     noise = augmentation.random_noise(NOISE_SAMPLES, rng)
     below_db = rng.uniform(*(NOISY_DB if rng.random() < NOISY_SHARE else QUIET_DB))
+    if rng.random() < HUM_SHARE:
+        noise, below_db = augmentation.random_hum(NOISE_SAMPLES, rng), rng.uniform(*HUM_DB)
     edges_hz = min(rng.uniform(*NARROW_LOW_HZ), HIGHEST_LOW_HZ), rng.uniform(*NARROW_HIGH_HZ)
     telephone = signal.butter(rng.integers(*NARROW_ORDERS), edges_hz, "bandpass", fs=RATE, output="sos")
 

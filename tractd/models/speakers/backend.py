@@ -19,14 +19,10 @@ BUNDLED_BACKEND = BUNDLED / "speaker_backend.npz"
 LAYERS = ("hidden", "output")  # each (inputs + 1, outputs), with the bias as its last row
 
 OTHERS_RELEVANCE = 0.7  # people: with this many others, what they say of the channel counts half
-FIRST_AXES = 4  # of the main axes of voices; these tell men, women and children apart
 LEAST_DISTANCE = 0.05
-SHARED = 4  # the first so many inputs are also given as their mean over the other people
-
-
-def aloneness(people: Supervectors) -> float:
-    """1 with nobody else to measure the channel by, and near 0 with many."""
-    return OTHERS_RELEVANCE / (max(int(np.count_nonzero(people.frames)) - 1, 0) + OTHERS_RELEVANCE)
+# Among the inputs: the S-norm score; the others' mean residual score against the turn, and against the candidate;
+# and how alone the candidate is, from 1 with nobody else to measure the channel by to near 0 with many.
+SCORE, TURN_TO_OTHERS, PERSON_TO_OTHERS, ALONE = 2, 7, 8, 9
 
 
 def inputs(turns: Supervectors, people: Supervectors, comparison: Comparison, mutual_residuals: Floats) -> Floats:
@@ -35,30 +31,27 @@ def inputs(turns: Supervectors, people: Supervectors, comparison: Comparison, mu
     A channel mostly lies off the main axes of voices, where two people otherwise have next to nothing in common. So
     the other people's scores there, against the turn and against the candidate, measure it.
     """
-    spectra = np.log(_distances(turns.spectra, people.spectra, turns.spectra.shape[1] // 3) + LEAST_DISTANCE)
-    first_axes = turns.coordinates[:, :FIRST_AXES] @ people.coordinates[:, :FIRST_AXES].T
-    scores = np.stack([comparison.scores, comparison.residuals, comparison.along, first_axes], axis=-1)
-    own = np.concatenate([spectra, scores, _distances(turns.coordinates, people.coordinates, FIRST_AXES)], axis=-1)
+    pair = np.dstack([_log_lengths(turns.spectra[:, None] - people.spectra), *comparison])
+    heard = people.frames > 0
+    relevance, counted = max(int(np.count_nonzero(heard)) - 1, 0) + OTHERS_RELEVANCE, pair * heard[:, None]
+    household = np.empty((*pair.shape[:2], 2), np.float32)
+    household[..., 0], household[..., 1] = mutual_residuals, OTHERS_RELEVANCE
+    others = np.concatenate([counted.sum(axis=1, keepdims=True) - counted, household], axis=-1) / relevance
 
-    alone, shared = aloneness(people), own[..., :SHARED] * (people.frames > 0)[:, None]
-    others = (shared.sum(axis=1, keepdims=True) - shared) * (alone / OTHERS_RELEVANCE)
-    household = np.empty((*own.shape[:2], 2), np.float32)
-    household[..., 0], household[..., 1] = mutual_residuals * (alone / OTHERS_RELEVANCE), alone
-
-    here, there = _own_inputs(turns), _own_inputs(people)
-    sums, differences = here[:, None] + there, here[:, None] - there
-    return np.concatenate([own, others, household, sums, np.abs(differences), differences[..., :1]], axis=-1)
+    here, there = _own_inputs(turns)[:, None], _own_inputs(people)
+    differences = here - there
+    return np.concatenate([pair, others, here + there, np.abs(differences), differences[..., :1]], axis=-1)
 
 
 def _own_inputs(side: Supervectors) -> Floats:
-    """An unusual spectrum is more often a room's than a voice's."""
-    unusual = np.log(_distances(side.spectra, 0 * side.spectra[:1], side.spectra.shape[1] // 3)[:, 0] + LEAST_DISTANCE)
-    return np.column_stack([side.conditions, side.levels, side.spreads, unusual])
+    """(voices, inputs). An unusual spectrum is more often a room's than a voice's, so its length is among them."""
+    return np.column_stack([side.conditions, side.levels, side.spreads, _log_lengths(side.spectra)])
 
 
-def _distances(turns: Floats, people: Floats, split: int) -> Floats:
-    """Between each turn's row and each person's, in the columns before `split` and in the rest: (turns, people, 2)."""
-    return np.sqrt(np.add.reduceat(np.square(turns[:, None] - people), (0, split), axis=-1))
+def _log_lengths(cepstra: Floats) -> Floats:
+    """Of the first third, which is a spectrum's broad shape, and of the rest: (..., cepstra) -> (..., 2)."""
+    squares = np.add.reduceat(np.square(cepstra), (0, cepstra.shape[-1] // 3), axis=-1)
+    return np.log(np.sqrt(squares) + LEAST_DISTANCE)
 
 
 @cache

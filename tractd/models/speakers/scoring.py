@@ -16,56 +16,71 @@ from tractd.models.speakers.supervectors import Supervectors, SupervectorSpace, 
 class Scale(NamedTuple):
     """The weights of a logistic regression, for one kind of trial. `benchmarks/speakers/calibration.py` fits them."""
 
-    backend: float
-    score: float  # by adaptive S-norm
-    short_turn: float
-    short_model: float
-    alone: float  # 1 with nobody else to measure the channel by, and near 0 with many
-    offset: float
+    backend: float = 0
+    # The back end knows another day only by imitation, so four of its inputs are also weighed directly.
+    score: float = 0
+    turn_to_others: float = 0
+    person_to_others: float = 0
+    alone: float = 0
+    short_turn: float = 0
+    short_model: float = 0
+    offset: float = 0
 
+
+_DIRECT_INPUTS = [backend.SCORE, backend.TURN_TO_OTHERS, backend.PERSON_TO_OTHERS, backend.ALONE]
 
 # A turn against people who enrolled, perhaps on another day and elsewhere.
 ENROLLED_SCALES = {
-    Band.WIDE: Scale(backend=0.91, score=0.1, short_turn=-0.51, short_model=-1.49, alone=0.02, offset=0.13),
-    Band.NARROW: Scale(backend=0.75, score=0.23, short_turn=-0.34, short_model=-0.55, alone=0.25, offset=0.44),
+    Band.WIDE: Scale(1.0, 0.23, -0.15, -0.02, -0.75, 0.06, -0.53, 0.53),
+    Band.NARROW: Scale(1.15, -0.19, -0.06, 0.06, 0.03, -0.7, -0.24, 0.3),
 }
-# A wrong name is worse than none. With this much taken off, about 3 % of guests are named over those surroundings.
-CAUTION_NATS = {Band.WIDE: 1.2, Band.NARROW: 0.85}
+# A wrong name is worse than none, so this is taken off. About 4 % of guests are then named, over the surroundings
+# of the calibration, whatever the lengths of the two sides.
+CAUTION = {
+    Band.WIDE: Scale(short_turn=1.0, short_model=0.8, offset=1.0),
+    Band.NARROW: Scale(short_turn=0.3, short_model=0.8, offset=1.3),
+}
 # A turn against the other voices of its own stream.
 STREAM_SCALES = {
-    Band.WIDE: Scale(backend=1.13, score=0.39, short_turn=2.17, short_model=1.3, alone=-0.03, offset=-2.56),
-    Band.NARROW: Scale(backend=1.45, score=0.0, short_turn=1.29, short_model=0.3, alone=0.62, offset=-1.45),
+    Band.WIDE: Scale(1.5, 0.27, -0.1, 0.08, 0.03, 2.3, 1.74, -2.79),
+    Band.NARROW: Scale(1.69, -0.31, 0.05, 0.02, 0.46, 0.98, 0.46, -1.57),
 }
+USUAL_CHANNEL, CHANNEL_DOUBT = 1.0, 0.8  # past this `turn_to_others`, learning takes so many more nats a unit
 
 
 class Gallery:
     """Some people's supervectors in one band."""
 
-    def __init__(
-        self, band: Band, space: SupervectorSpace, people: Supervectors, scale: Scale, caution_nats: float = 0
-    ) -> None:
+    def __init__(self, band: Band, space: SupervectorSpace, people: Supervectors, scale: Floats) -> None:
         self.people = people
-        self._band, self._space = band, space
-        self._scale = np.array(scale._replace(offset=scale.offset - caution_nats), np.float32)
+        self._band, self._space, self._scale = band, space, scale
         self._mutual_residuals = space.mutual_residuals(people)
 
     def terms(self, speech: Sequence[Speech]) -> Floats:
-        """What a `Scale` weighs, in the order of its fields: (turns, people, 6)."""
+        """What a `Scale` weighs, in the order of its fields: (turns, people, terms)."""
         turns, people = as_turns(speech, self._band), self.people
-        comparison = self._space.compare(turns, people)
-        terms = np.ones((len(speech), len(people.frames), len(self._scale)), np.float32)
-        terms[..., 0] = backend.log_odds(self._band, backend.inputs(turns, people, comparison, self._mutual_residuals))
-        terms[..., 1] = comparison.scores
-        terms[..., 2], terms[..., 3] = shortness(turns.frames)[:, None], shortness(people.frames)
-        terms[..., 4] = backend.aloneness(people)
+        inputs = backend.inputs(turns, people, self._space.compare(turns, people), self._mutual_residuals)
+        terms = np.ones((*inputs.shape[:2], len(self._scale)), np.float32)
+        terms[..., 0], terms[..., 1:5] = backend.log_odds(self._band, inputs), inputs[..., _DIRECT_INPUTS]
+        terms[..., 5], terms[..., 6] = shortness(turns.frames)[:, None], shortness(people.frames)
         return terms
 
     def log_ratios(self, turns: Sequence[Speech]) -> Floats:
         return self.terms(turns) @ self._scale
 
+    def ratio_and_doubt(self, turn: Speech, row: int) -> tuple[float, float]:
+        """For learning: one person's log ratio, and the nats by which a shared channel may have raised a stranger's."""
+        terms = self.terms([turn])[0, row]
+        return float(terms @ self._scale), CHANNEL_DOUBT * max(Scale(*terms.tolist()).turn_to_others - USUAL_CHANNEL, 0)
+
+
+def gallery_of_people(people: Supervectors, space: SupervectorSpace, band: Band) -> Gallery:
+    return Gallery(band, space, people, np.subtract(ENROLLED_SCALES[band], CAUTION[band]))
+
 
 def gallery_of_voices(voices: Sequence[Voice], band: Band) -> Gallery:
-    return Gallery(band, voices[0].spaces[band], joined([voice.model(band) for voice in voices]), STREAM_SCALES[band])
+    people = joined([voice.model(band) for voice in voices])
+    return Gallery(band, voices[0].spaces[band], people, np.array(STREAM_SCALES[band]))
 
 
 def log_ratios(turns: Sequence[Speech], gallery_of: Callable[[Band], Gallery]) -> Floats:

@@ -15,7 +15,7 @@ from tractd.models.speakers import learned as adaptation
 from tractd.models.speakers.bands import Band, features
 from tractd.models.speakers.change_detection import ChangeProjection
 from tractd.models.speakers.hearing import Steps
-from tractd.models.speakers.scoring import CAUTION_NATS, ENROLLED_SCALES, Gallery, gallery_of_voices, log_ratios
+from tractd.models.speakers.scoring import Gallery, gallery_of_people, gallery_of_voices, log_ratios
 from tractd.models.speakers.speech import Spaces, TurnStatistics, Voice, merged, stored_statistics
 from tractd.models.speakers.statistics import pooled, stacked
 from tractd.models.speakers.supervectors import Supervectors
@@ -23,9 +23,9 @@ from tractd.models.speakers.system import check_arrays, enrolment_pieces
 
 # One turn learned from a stranger would get them named ever after. So learning takes a log likelihood ratio that the
 # most similar of fifty strangers hardly ever reaches in the person's own channel, far above what naming takes.
-LEARNING_NATS = 4.0
+LEARNING_NATS = 4.8
 # The turn must also fit the enrolment alone. Learning never moves that judge, so a model cannot drift from its owner.
-ANCHOR_NATS = 0.0
+ANCHOR_NATS = 1.0
 LEAST_LEARNED_FRAMES = 100.0  # weighted: about a second and a half
 STRANGER_NARROW_FRAMES = 400.0  # a stranger who has the whole band seldom loses it, so more is not worth its time
 BATCH_PEOPLE = 64  # models are made this many at a time, which is fast and takes little memory
@@ -148,7 +148,7 @@ class SupervectorSpeakers:
         return self._galleries[band]
 
     def _gallery_of(self, band: Band, people: Supervectors) -> Gallery:
-        return Gallery(band, self._spaces[band], people, ENROLLED_SCALES[band], CAUTION_NATS[band])
+        return gallery_of_people(people, self._spaces[band], band)
 
     def score(self, turns: Sequence[TurnStatistics]) -> Floats:
         return log_ratios(turns, self.gallery)
@@ -158,12 +158,13 @@ class SupervectorSpeakers:
         band = statistics.band if self._tables[Band.WIDE].frames[row] else Band.NARROW
         if statistics.frames < LEAST_LEARNED_FRAMES:
             return False
-        if self.gallery(band).log_ratios([statistics])[0, row] < LEARNING_NATS:
+        ratio, doubt = self.gallery(band).ratio_and_doubt(statistics, row)
+        if ratio - doubt < LEARNING_NATS:
             return False
         anchors = self._anchors.setdefault(name, {})
         if band not in anchors:
             anchors[band] = self._gallery_of(band, self._models(band, [Person(self._people[name].given)]))
-        return bool(anchors[band].log_ratios([statistics])[0, 0] >= ANCHOR_NATS)
+        return bool(anchors[band].log_ratios([statistics])[0, 0] - doubt >= ANCHOR_NATS)
 
     def learn(self, name: str, statistics: TurnStatistics, *, confirmed: bool = False) -> bool:
         """Only the wide band's model adapts, so a band-limited turn may be accepted and yet change nothing."""

@@ -58,8 +58,7 @@ class Comparison(NamedTuple):
     """How alike turns and people are. Each array is (turns, people)."""
 
     scores: Floats  # by adaptive S-norm
-    along: Floats  # the raw score's part on the main axes
-    residuals: Floats  # its part off them, in its standard deviations
+    residuals: Floats  # the raw score's part off the main axes, in its standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +122,7 @@ class SupervectorSpace:
         along, residuals = turns.coordinates @ people.coordinates.T, turns.vectors @ people.vectors.T
         raw = along + residuals
         scores = 0.5 * ((raw - people.levels) / people.spreads + ((raw.T - turns.levels) / turns.spreads).T)
-        return Comparison(scores, along, residuals / np.sqrt(self.other_variance))
+        return Comparison(scores, residuals / np.sqrt(self.other_variance))
 
     def mutual_residuals(self, people: Supervectors) -> Floats:
         """The sum of each person's residual scores against the others: (people,)."""
