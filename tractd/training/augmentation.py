@@ -103,7 +103,7 @@ def random_noise(length: int, rng: np.random.Generator) -> Floats:
 def random_hum(length: int, rng: np.random.Generator) -> Floats:
     """That many samples of the mains' harmonics with no hiss, so that every frame of it is alike."""
     hz = int(rng.choice(BUZZ_HZ))
-    harmonics, spectrum = np.arange(hz, rng.uniform(*HUM_TOP_HZ), hz, dtype=int), np.zeros(len(_HZ), complex)
+    harmonics, spectrum = np.arange(hz, int(rng.uniform(*HUM_TOP_HZ)), hz), np.zeros(len(_HZ), complex)
     spectrum[harmonics] = np.exp(2j * np.pi * rng.random(len(harmonics))) / harmonics ** rng.uniform(*NOISE_SLOPES)
     return np.resize(fft.irfft(spectrum * _ripple(NOISE_COLOUR_DB / 2, rng)), length)
 

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from tractd.models.speakers.embedder import Embedder
 
 LISTED = 5
-ENROLLED_FUSION = Fusion(cosine=39.0, brevity=7.0, band=3.0, others=-30.0, gmm=0.3, offset=-9.3)
+# As `benchmarks/speakers/fusion.py` fits it, less 4.5 of `brevity` and 0.3 of `offset`: about 1 % of guests are named.
+ENROLLED_FUSION = Fusion(cosine=32.9, brevity=3.0, band=0.2, others=-22.0, gmm=0.46, offset=-6.4)
 
 LEARNING_CONFIDENCE = 0.8  # keeps out turns that fit two people
 # One turn learned from a stranger would get them named ever after, so learning takes a far higher score than naming.
 # The turn must also fit the enrolment alone, which learning never moves, so that a model cannot drift from its owner.
-LEARNING_NATS, ANCHOR_NATS = 7.0, 4.0
+LEARNING_NATS, ANCHOR_NATS = 5.5, 2.5
 LEAST_LEARNED_SECONDS = 1.5
 
 

@@ -34,10 +34,10 @@ ENROLLED_SCALES = {
     Band.WIDE: Scale(1.0, 0.23, -0.15, -0.02, -0.75, 0.06, -0.53, 0.53),
     Band.NARROW: Scale(1.15, -0.19, -0.06, 0.06, 0.03, -0.7, -0.24, 0.3),
 }
-# A wrong name is worse than none, so this is taken off. About 4 % of guests are then named, over the surroundings
+# A wrong name is worse than none, so this is taken off. About 3 % of guests are then named, over the surroundings
 # of the calibration, whatever the lengths of the two sides.
 CAUTION = {
-    Band.WIDE: Scale(short_turn=1.0, short_model=0.8, offset=1.0),
+    Band.WIDE: Scale(short_turn=0.8, short_model=1.1, offset=1.25),
     Band.NARROW: Scale(short_turn=0.3, short_model=0.8, offset=1.3),
 }
 # A turn against the other voices of its own stream.
