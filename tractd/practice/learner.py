@@ -22,7 +22,7 @@ from tractd.profiles.store import Store
 ENROLMENT_SECONDS = 60  # of the newest recordings, since a child's voice changes
 # One word says little about a voice, and a learner's own try must not be lost. These are log likelihood ratios.
 STRANGER_SCORE = -5.0  # the learner's, below which the talker is someone else
-RIVAL_LEAD, RIVAL_SCORE = 3.0, -1.0  # or another enrolled person leads by this much, and has at least this
+RIVAL_LEAD, RIVAL_SCORE = 2.0, -2.0  # or another enrolled person leads by this much, and has at least this
 
 
 class Learner:

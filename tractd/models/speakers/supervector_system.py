@@ -25,7 +25,7 @@ from tractd.models.speakers.system import check_arrays, enrolment_pieces
 # most similar of fifty strangers hardly ever reaches in the person's own channel, far above what naming takes.
 LEARNING_NATS = 4.8
 # The turn must also fit the enrolment alone. Learning never moves that judge, so a model cannot drift from its owner.
-ANCHOR_NATS = 1.0
+ANCHOR_NATS = 0.0
 LEAST_LEARNED_FRAMES = 100.0  # weighted: about a second and a half
 STRANGER_NARROW_FRAMES = 400.0  # a stranger who has the whole band seldom loses it, so more is not worth its time
 BATCH_PEOPLE = 64  # models are made this many at a time, which is fast and takes little memory
