@@ -25,7 +25,7 @@ class Scores(NamedTuple):
 
 
 # Below these an enrolment is refused. `benchmarks/speakers/enrolment.py` shows what they let through and keep out.
-GMM_LIMITS = Scores(within=-4.25, between=-6.5, own=-5.5)
+GMM_LIMITS = Scores(within=-4.75, between=-6.5, own=-5.5)
 EMBEDDER_LIMITS = Scores(within=-4.0, between=-4.0, own=-4.0)
 UNLIKE_NATS = -2.0  # from here down to the limit, there is advice
 

@@ -20,6 +20,9 @@ LAYERS = ("hidden", "output")  # each (inputs + 1, outputs), with the bias as it
 
 OTHERS_RELEVANCE = 0.7  # people: with this many others, what they say of the channel counts half
 LEAST_DISTANCE = 0.05
+# The network has never heard a siren, and may say anything of one. So its odds have a ceiling that rises with the
+# S-norm score, which is below EVEN_SCORE for other sounds and hardly ever for a person who could be named.
+EVEN_SCORE, CEILING_SLOPE, LOWEST_CEILING = -1.0, 3.0, -1.0
 # Among the inputs: the S-norm score; the others' mean residual score against the turn, and against the candidate;
 # and how alone the candidate is, from 1 with nobody else to measure the channel by to near 0 with many.
 SCORE, TURN_TO_OTHERS, PERSON_TO_OTHERS, ALONE = 2, 7, 8, 9
@@ -63,4 +66,5 @@ def _layers(band: Band) -> list[Floats]:
 def log_odds(band: Band, trials: Floats) -> Floats:
     """(..., inputs) -> (...)."""
     hidden, output = _layers(band)
-    return np.maximum(trials @ hidden[:-1] + hidden[-1], 0) @ output[:-1, 0] + output[-1, 0]
+    odds = np.maximum(trials @ hidden[:-1] + hidden[-1], 0) @ output[:-1, 0] + output[-1, 0]
+    return np.minimum(odds, np.maximum(CEILING_SLOPE * (trials[..., SCORE] - EVEN_SCORE), LOWEST_CEILING))

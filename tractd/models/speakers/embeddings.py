@@ -31,7 +31,7 @@ BAND_WIDTH = 0.6  # a person's embeddings from bands this far from the heard one
 
 # The mean cosine of two strangers, and what the most alike of them gain when both lack the bottom of the band, both
 # lack the top, both lack both, or both have a child's pitch.
-STRANGER_COSINE, BOTTOM_COSINE, TOP_COSINE, TELEPHONE_COSINE, PITCH_COSINE = 0.35, 0.08, 0.05, 0.08, 0.6
+STRANGER_COSINE, BOTTOM_COSINE, TOP_COSINE, TELEPHONE_COSINE, PITCH_COSINE = 0.35, 0.08, 0.05, 0.11, 0.6
 OTHER_COSINES = (-0.15, 0.15)  # beyond these, another person's cosine is owed to a voice and not to the surroundings
 MEMORY_SECONDS = 60.0  # in each band; past this, older turns fade to make room
 

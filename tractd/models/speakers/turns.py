@@ -8,7 +8,7 @@ import numpy as np
 from tractd.models.speakers.change_detection import Change, ChangeProjection, find_changes
 from tractd.models.speakers.hearing import STEP, STEP_FRAMES, Steps
 
-PAUSE_FRAMES = 60  # a pause of 0.7 s, less the speech detector's hangover: longer than most breaths within a sentence
+PAUSE_FRAMES = 70  # longer than most breaths within a sentence
 LEAST_TURN_FRAMES = 15  # of speech; less is a click or a cough
 LONGEST_STEPS = 100
 # A turn that reaches that length is cut at its quietest step in this range. The rest begins the next turn,
