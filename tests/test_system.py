@@ -1,10 +1,7 @@
 import resource
 import stat
-import sys
 
-import psutil
 import pytest
-from llvmlite import binding as llvm
 
 from tractd import system
 from tractd.errors import TractdError
@@ -30,14 +27,3 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert not any(tmp_path.iterdir())
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is asked")
-def test_llvms_idle_pages_are_released_and_it_still_works():
-    def resident_bytes():
-        return sum(each.rss for each in psutil.Process().memory_maps() if each.path.endswith("libllvmlite.so"))
-
-    before = str(llvm.parse_assembly("@answer = constant i32 42")), resident_bytes()
-    system.release_idle_code()
-    assert resident_bytes() < before[1] / 2
-    assert str(llvm.parse_assembly("@answer = constant i32 42")) == before[0]

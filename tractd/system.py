@@ -6,9 +6,7 @@ Unix-only modules are imported where they are used, so that a subscriber on any 
 import array
 import contextlib
 import ctypes
-import mmap
 import os
-import re
 import select
 import signal
 import socket
@@ -23,8 +21,6 @@ from tractd.errors import TractdError
 
 SYSTEM_RUNTIME = Path("/run/tractd")  # the system unit's RuntimeDirectory
 PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
-# In /proc/PID/smaps, a read-only range of that library in which no page differs from the file.
-_UNCHANGED_LLVM = rb"(?m)^(\w+)-(\w+) r-.p .*/libllvmlite\.so\n(?:(?!Anonymous:).*\n)*Anonymous: +0 kB"
 
 # Our matrices are small, so BLAS threads only spin. These must be set before numpy is imported.
 SINGLE_THREADED = {f"{name}_THREADS": "1" for name in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")}
@@ -156,18 +152,6 @@ def name_process(name: str) -> None:
     """The name that `top` shows and `pkill` matches, on Linux."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_NAME, name.encode())
-
-
-def release_idle_code() -> None:
-    """Unmap the pages of LLVM that loading the kernels read, about 45 MB, so that Linux reclaims them first.
-
-    They stay in its cache of files while there is room, and come back by themselves if they are used again.
-    """
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            for found in re.finditer(_UNCHANGED_LLVM, Path("/proc/self/smaps").read_bytes()):
-                start, end = int(found[1], 16), int(found[2], 16)
-                ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
 
 
 def silence_c_libraries() -> None:

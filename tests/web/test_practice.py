@@ -1,6 +1,7 @@
 """The page's practice requests, against a real daemon and without a browser."""
 
 import io
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -45,8 +46,13 @@ class Page:
 
 @pytest.fixture
 def page(home):
+    """A closed page's threads may still be reading the store, so they are awaited before its folder goes."""
+    before = set(threading.enumerate())
     with closing(Page()) as page:
         yield page
+    for thread in set(threading.enumerate()) - before:
+        if "_keep_" in thread.name or "_follow_person" in thread.name:
+            thread.join(30)
 
 
 def test_a_session_from_the_first_try_to_forgetting(home, page, monkeypatch):

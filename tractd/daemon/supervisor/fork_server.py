@@ -130,7 +130,6 @@ def _prepare() -> None:
     os.environ.pop("NOTIFY_SOCKET", None)
     for name in SHARED_MODULES:
         importlib.import_module(name)
-    system.release_idle_code()
     gc.freeze()
 
 

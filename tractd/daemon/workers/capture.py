@@ -2,7 +2,6 @@
 
 import time
 
-from tractd import system
 from tractd.daemon import wire
 from tractd.daemon.inputs import STALLED_SECONDS, Chunk, InputLostError, Source, pipe, sound_server
 from tractd.daemon.inputs.microphone import find_device, open_microphone
@@ -27,9 +26,7 @@ def run(worker: Worker) -> None:
             find_device(worker.settings.input)
             worker.state.if_frozen = None
         worker.prepare_kernels()
-        capture = Capture(worker)
-        system.release_idle_code()
-        capture.run()
+        Capture(worker).run()
         worker.exit(deliver_seconds=wire.DRAIN_SECONDS)
     except InputLostError as error:
         worker.state.input, worker.state.problem = error.state, str(error)

@@ -5,7 +5,6 @@ from collections import deque
 
 import numpy as np
 
-from tractd import system
 from tractd.config.settings import Settings
 from tractd.daemon import wire
 from tractd.daemon.log import log
@@ -23,9 +22,7 @@ LIVE_WAIT_SECONDS = 0.5
 
 def run(worker: Worker) -> None:
     worker.prepare_kernels()
-    process = MapperProcess(worker)
-    system.release_idle_code()
-    process.run()
+    MapperProcess(worker).run()
 
 
 class MapperProcess(AdaptiveStage):
