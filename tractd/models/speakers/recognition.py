@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from tractd.models.speakers.embedder import Embedder
 
 LISTED = 5
-# As `benchmarks/speakers/fusion.py` fits it, less 4.5 of `brevity`, so that about 1 % of guests are named.
-ENROLLED_FUSION = Fusion(cosine=32.9, brevity=3.0, band=0.2, others=-22.0, gmm=0.46, offset=-6.1)
+# As `benchmarks/speakers/fusion.py` fits it, but for a lower `brevity`, so that about 1 % of guests are named.
+ENROLLED_FUSION = Fusion(cosine=32.9, brevity=3.0, band=0.2, others=-22.0, gmm=0.46, offset=-6.0)
 
 LEARNING_CONFIDENCE = 0.8  # keeps out turns that fit two people
 # One turn learned from a stranger would get them named ever after, so learning takes a far higher score than naming.

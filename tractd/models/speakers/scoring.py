@@ -37,7 +37,7 @@ ENROLLED_SCALES = {
 # A wrong name is worse than none, so this is taken off. About 3 % of guests are then named, over the surroundings
 # of the calibration, whatever the lengths of the two sides.
 CAUTION = {
-    Band.WIDE: Scale(short_turn=0.8, short_model=1.5, offset=1.25),
+    Band.WIDE: Scale(short_turn=0.4, short_model=1.8, offset=1.5),
     Band.NARROW: Scale(short_turn=0.3, short_model=0.8, offset=1.3),
 }
 # A turn against the other voices of its own stream.
