@@ -14,18 +14,17 @@ USUAL_FRAMES = 250.0  # the weighted frames in 4 s of speech
 
 
 class Calibration(NamedTuple):
-    """A logistic regression from a score to a log likelihood ratio. `benchmarks/speakers/calibration.py` fits it."""
+    """From the paper's score to a log likelihood ratio. `benchmarks/speakers/calibration.py` fits it."""
 
     slope: float
     brevity: float  # a person's own scores are lower in short turns, so the same score then says more
     offset: float
-    limited: bool = True  # by BREVITY_LIMIT
 
     def log_ratios(self, scores: Floats, frames: Floats) -> Floats:
         """(turns, people) scores, given each turn's weighted frames."""
         usual = self.slope * scores + self.offset
         brevity = self.brevity * shortness(frames[:, None])
-        return usual + (np.minimum(brevity, BREVITY_LIMIT * np.maximum(usual, 0)) if self.limited else brevity)
+        return usual + np.minimum(brevity, BREVITY_LIMIT * np.maximum(usual, 0))
 
 
 def shortness(frames: Floats) -> Floats:
