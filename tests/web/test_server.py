@@ -167,6 +167,9 @@ def test_a_slow_browser_skips_to_the_present_and_holds_up_no_other(box):
             caught = await frames(slow)
             assert caught == list(range(caught[0], caught[0] + relay.QUEUED_MESSAGES))
             assert caught[0] > 1
+            while last not in caught:  # its own subscription may have been a batch behind the quick one's
+                caught += await frames(slow)
+            assert caught[-relay.QUEUED_MESSAGES :] == list(range(last + 1))[-relay.QUEUED_MESSAGES :]
 
     with zmq.Context.instance().socket(zmq.XPUB) as daemon:
         daemon.linger, daemon.sndhwm, daemon.rcvtimeo, daemon.xpub_verbose = 0, 0, 1000 * PATIENCE, True
